@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from cohortwise.options.samples import RunOptions
 from cohortwise.validation.runner import run_folds
 
 CALLS = []
@@ -16,7 +17,7 @@ def scale(factor, fold):
 
 
 def test_finished_folds_are_taken_up_and_stale_ones_are_not(tmp_path):
-    run = partial(run_folds, description="", jobs=1, cache=tmp_path)
+    run = partial(run_folds, description="", options=RunOptions(jobs=1, cache=tmp_path))
     with pytest.raises(KeyboardInterrupt):
         run(partial(scale, 2), [1, 2, "fails"])
     CALLS.clear()
@@ -26,7 +27,13 @@ def test_finished_folds_are_taken_up_and_stale_ones_are_not(tmp_path):
 
 
 def test_a_damaged_fold_is_run_again(tmp_path):
-    run = partial(run_folds, partial(scale, 2), [4], description="", jobs=1, cache=tmp_path)
+    run = partial(
+        run_folds,
+        partial(scale, 2),
+        [4],
+        description="",
+        options=RunOptions(jobs=1, cache=tmp_path),
+    )
     run()
     next(tmp_path.glob("*.fold")).write_bytes(b"cut short")
     assert run()[0]["value"] == 8

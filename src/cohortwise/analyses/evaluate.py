@@ -67,7 +67,7 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
         notes += confounding_notes(task, options.study)
     recipe = replace(recipe, for_new_studies=design.tests_new_studies)
     trial = Trial(task.samples, recipe, design.tests_new_studies, degradation(options))
-    run = trial.run(design.splits, "Cross-validating", jobs=options.jobs, cache=options.cache)
+    run = trial.run(design.splits, "Cross-validating", options)
     if options.test is not None:
         notes.append(_test_coverage(task, run))
     scoring = Scoring(task.samples.positive, options.prevalence, equal_folds=design.by_study)
@@ -165,10 +165,6 @@ def _shuffled_aucs(
     if all(np.array_equal(labels, samples.labels) for labels, _ in relabelled):
         raise InputError("The label is the same throughout each study, so it cannot be permuted.")
     runs = run_folds(
-        partial(score_relabelled, samples, recipe, scoring),
-        relabelled,
-        description="Shuffling labels",
-        jobs=options.jobs,
-        cache=options.cache,
+        partial(score_relabelled, samples, recipe, scoring), relabelled, "Shuffling labels", options
     )
     return np.concatenate([run["auc"] for run in runs])

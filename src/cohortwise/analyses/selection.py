@@ -99,7 +99,7 @@ def make_task(cohort: Cohort, options: LabelOptions, covariates: Sequence[str] =
         if (studies < 0).any():
             sample = cohort.samples.index[studies.argmin()]
             raise InputError(f'Sample {sample} has no "{options.study}". Every sample needs one.')
-    clinical = _clinical_columns(cohort, covariates, options.label)
+    clinical = clinical_columns(cohort, covariates, options.label)
     missing_notes = [
         f'{count} samples have no "{name}"; they count as average in it.'
         for name, count in clinical.isna().sum().items()
@@ -134,7 +134,7 @@ def clinical_sheet(cohort: Cohort, numeric: dict[str, bool]) -> pd.DataFrame:
     return sheet
 
 
-def _clinical_columns(cohort: Cohort, covariates: Sequence[str], label: str) -> pd.DataFrame:
+def clinical_columns(cohort: Cohort, covariates: Sequence[str], label: str) -> pd.DataFrame:
     numeric = {}
     for name in covariates:
         column = cohort.column(name).dropna()

@@ -45,7 +45,7 @@ def stress_test(
         cut_offs = options.differential_fdr, options.differential_log2_fold
         recipe = replace(trial.recipe, arms=tuple(arms), without_differential=cut_offs)
         runs[REDUCED] = replace(trial, recipe=recipe, adapt=False).run(
-            design.splits, "Without differential genes", jobs=options.jobs, cache=options.cache
+            design.splits, "Without differential genes", options
         )
     names: dict[tuple[int, int], Name] = {
         (position, level): Stressed(arm, level) if level else arm

@@ -27,7 +27,7 @@ def study_table(
     ways = {FROZEN: (run, HEADLINE), ADAPTED: (run, ADAPTED)}
     if splits := _splits_within(task, options.seed):
         trial = Trial(samples, replace(recipe, arms=recipe.candidates))
-        within = trial.run(splits, "Within each study", jobs=options.jobs, cache=options.cache)
+        within = trial.run(splits, "Within each study", options)
         ways[WITHIN] = within, HEADLINE
     scoring, rows = Scoring(samples.positive, options.prevalence), []
     for code, study in enumerate(task.studies):

@@ -56,8 +56,6 @@ class AnnotateOptions(RunOptions, SampleOptions):
     """Sets to test the markers against: GMT files, go, go-bp, go-mf or go-cc."""
     tsne: bool = True
     """Draw the samples by t-SNE."""
-    cache: Path | None = None
-    """A folder that keeps finished folds, so that the same run repeated takes them up."""
 
     def sheet_columns(self) -> list[str]:
         named = [*self.label, self.group, self.study]

@@ -1,6 +1,5 @@
 """Options that say how a pipeline is validated."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
@@ -24,8 +23,6 @@ class SplitOptions(Options):
     """Train each shuffle split on this many samples, and test on all the others."""
     test_study: str | None = None
     """Test on this study's folds, training on its remainder and all the other studies."""
-    cache: Path | None = None
-    """A folder that keeps finished folds, so that the same run repeated takes them up."""
 
 
 class StressOptions(Options):

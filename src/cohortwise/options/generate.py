@@ -68,8 +68,6 @@ class FidelityOptions(GeneratorOptions):
     """A GMT file, or a miRBase GFF for miRNA clusters, to compare partial correlations within."""
     umap: bool = False
     """Draw a UMAP beside the PCA. Needs the umap extra."""
-    cache: Path | None = None
-    """A folder that keeps finished pilots, so that the same run repeated takes them up."""
 
 
 class GenerateOptions(RunOptions, FidelityOptions):

@@ -1,6 +1,5 @@
 """Options of ``plan``."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
@@ -58,8 +57,6 @@ class PlanOptions(RunOptions, PreparationOptions, LabelOptions):
     """Calibrate, and choose the number of genes, in this many inner folds as train does. Slow."""
     repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
     """Rounds of 5-fold cross-validation; by default up to 4 of the pilot, and 5 of synthetic."""
-    cache: Path | None = None
-    """A folder that keeps finished folds, so that the same run repeated takes them up."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

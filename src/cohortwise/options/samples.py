@@ -1,5 +1,6 @@
 """Options that say which samples a command works on, and how it runs."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
@@ -49,3 +50,5 @@ class RunOptions(Options):
     """The same seed gives the same result."""
     jobs: PositiveInt | None = None
     """Folds to run at once; one a core by default. The result does not depend on it."""
+    cache: Path | None = None
+    """A folder that keeps finished folds, so that the same run repeated takes them up."""

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +14,7 @@ from cohortwise.model.fitting import Fit, Samples
 from cohortwise.model.head import Head
 from cohortwise.model.recipe import Arm, Recipe
 from cohortwise.model.transfer import best_fit
+from cohortwise.options.samples import RunOptions
 from cohortwise.stats.degradation import LEVELS, Degradation
 from cohortwise.stats.metrics import HeldOut, Scoring, measure
 from cohortwise.stats.splits import Split
@@ -68,10 +68,8 @@ class Trial:
     adapt: bool = False
     stress: Degradation | None = None
 
-    def run(
-        self, splits: list[Split], description: str, *, jobs: int | None, cache: Path | None
-    ) -> CrossValidation:
-        folds = run_folds(self, splits, description=description, jobs=jobs, cache=cache)
+    def run(self, splits: list[Split], description: str, options: RunOptions) -> CrossValidation:
+        folds = run_folds(self, splits, description, options)
         return self.collect(splits, folds)
 
     @property

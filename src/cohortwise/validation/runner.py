@@ -13,28 +13,24 @@ from threadpoolctl import threadpool_limits
 
 from cohortwise import progress
 from cohortwise.io.atomic import write_atomically
+from cohortwise.options.samples import RunOptions
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 Fold = TypeVar("Fold")
 
 
 def run_folds(
-    job: Callable[[Fold], Arrays],
-    folds: Sequence[Fold],
-    *,
-    description: str,
-    jobs: int | None = None,
-    cache: Path | None = None,
+    job: Callable[[Fold], Arrays], folds: Sequence[Fold], description: str, options: RunOptions
 ) -> list[Arrays]:
     """Run ``job`` on each fold, in parallel, and return the results in the folds' order.
 
     ``job`` must carry all its data and settings, and a fold its seed (``functools.partial``
     serves), because a result in ``cache`` is found again by their content.
     """
-    files = _cache_files(cache, job, folds) if cache else {}
+    files = _cache_files(options.cache, job, folds) if options.cache else {}
     results = {index: kept for index, file in files.items() if (kept := _recall(file))}
     waiting = [index for index in range(len(folds)) if index not in results]
-    workers = max(1, min(jobs or joblib.cpu_count(), len(waiting)))
+    workers = max(1, min(options.jobs or joblib.cpu_count(), len(waiting)))
     with progress.task(description, len(folds)) as advance:
         advance(len(results))
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)

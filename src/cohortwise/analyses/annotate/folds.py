@@ -72,8 +72,7 @@ class Learner:
         return cls(tables, labels.codes, labels.studies, options, recipe, names)
 
     def run(self, splits: list[Split], description: str) -> Scored:
-        jobs, cache = self.options.jobs, self.options.cache
-        folds = run_folds(self, splits, description=description, jobs=jobs, cache=cache)
+        folds = run_folds(self, splits, description, self.options)
         return Scored(
             np.concatenate([split.test for split in splits]),
             np.repeat(np.arange(len(splits)), [len(split.test) for split in splits]),

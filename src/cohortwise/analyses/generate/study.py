@@ -82,9 +82,8 @@ def run_study(
     found = run_folds(
         partial(run_trial, real, inputs.cohort.scale, groups),
         trials,
-        description="Scoring against unseen samples",
-        jobs=options.jobs,
-        cache=options.cache,
+        "Scoring against unseen samples",
+        options,
     )
     if (n_unseen := min(each["sizes"][1] for each in found)) < _ENOUGH_UNSEEN:
         inputs.log.note(f"With {n_unseen} unseen samples, even a poor generator may score well.")

@@ -88,9 +88,8 @@ def measure_steps(
         run_folds(
             partial(_predict, samples, recipe),
             [split for splits in by_size for split in splits],
-            description="Measuring the learning curve",
-            jobs=options.jobs,
-            cache=options.cache,
+            "Measuring the learning curve",
+            options,
         )
     )
     return [_step(samples, recipe, splits, [next(folds) for _ in splits]) for splits in by_size]

@@ -58,13 +58,7 @@ def signature(cohort: Any, label: str | None = None, **given: Any) -> Signature:
 
     job = SignatureJob(samples, recipe, comparison, options)
     everyone = Split(np.arange(len(samples.labels)), np.arange(0), options.seed)
-    *folds, final = run_folds(
-        job,
-        [*design.splits, everyone],
-        description="Cross-validating",
-        jobs=options.jobs,
-        cache=options.cache,
-    )
+    *folds, final = run_folds(job, [*design.splits, everyone], "Cross-validating", options)
     board = Scoreboard(
         {name: job.held_out(name, design.splits, folds) for name in (FULL, PANEL)},
         Scoring(samples.positive, options.prevalence, equal_folds=design.by_study),
