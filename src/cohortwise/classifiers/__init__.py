@@ -16,6 +16,8 @@ CLASSIFIERS = Registry(
         "xgboost": "boosting:BoostedTrees",
         "mlp": "mlp:MultilayerPerceptron",
         "two-stage-forest": "two_stage_forest:TwoStageForest",
+        "cnn": "convolutional:ConvolutionalNetwork",
+        "tgand": "convolutional:TrainedDiscriminator",
     },
 )
 

@@ -12,6 +12,7 @@ GENERATORS = Registry(
         "gan": "gan:GAN",
         "wgan": "gan:WassersteinGAN",
         "wgan-gp": "gan:PenalisedWassersteinGAN",
+        "tgand": "image_gan:ImageGAN",
         "maf": "flow:MaskedAutoregressiveFlow",
         "realnvp": "flow:RealNVP",
         "glow": "flow:Glow",

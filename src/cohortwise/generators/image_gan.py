@@ -1,0 +1,41 @@
+"""The generator of T-GAN-D."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cohortwise.arrays import Floats, Integers
+from cohortwise.generators.deep import DeepGenerator
+from cohortwise.nets import images
+from cohortwise.nets.image_learners import AuxiliaryLearner
+from cohortwise.nets.image_settings import AdversarialSettings
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ImageGAN(AdversarialSettings, DeepGenerator):
+    """An auxiliary-classifier WGAN-GP on profiles laid out as square images.
+
+    It also takes the parameters of :class:`cohortwise.nets.image_settings.AdversarialSettings`.
+    A batch is ``batch_fraction`` of the rows, and at most ``batch_size``. It never stops early.
+    """
+
+    stops_early = False
+
+    space: str = "genes"
+    batch_fraction: float = 1.0
+    dropout: float = 0.0
+    weight_decay: float = 0.0
+
+    def _learner(self, output: str) -> AuxiliaryLearner:
+        return self._checked(AuxiliaryLearner, output=output)
+
+    def _fit(self, values: Floats, labels: Integers, pretrained: Any = None) -> None:
+        self.scale_ = images.learn_scale(values)
+        super()._fit(images.rescaled(values, self.scale_), labels, pretrained)
+
+    def _sample(self, label: int, count: int, rng: np.random.Generator) -> Floats:
+        return self.scale_[0] + self.scale_[1] * super()._sample(label, count, rng)
+
+    def _batch_size(self, n_rows: int) -> int:
+        return min(self.batch_size, super()._batch_size(n_rows))
