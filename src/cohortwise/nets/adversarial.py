@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from cohortwise.nets.descent import descend
+from cohortwise.nets.descent import descend, update
 from cohortwise.nets.layers import OUTPUTS, forward, initial_layers, label_weights
 
 
@@ -53,7 +53,9 @@ class AdversarialLearner:
         # One draw for the whole step: each call of the generator is a loop of its own on the CPU.
         noise = jax.random.normal(key, (self.critic_steps, len(real), self.latent + 1))
         latent, mixtures = noise[..., :-1], jax.scipy.special.ndtr(noise[..., -1:])
-        fakes = self._generate(generator[0], latent, labels)
+        # The generator learns from the critic's last fakes, so their forward pass serves both.
+        last, pull_back = jax.vjp(lambda g: self._generate(g, latent[-1], labels), generator[0])
+        fakes = jnp.concatenate([self._generate(generator[0], latent[:-1], labels), last[None]])
 
         def train_critic(critic: Any, drawn: Any) -> tuple[Any, jax.Array]:
             (weights, moments), loss = descend(
@@ -63,44 +65,54 @@ class AdversarialLearner:
                 weights = jax.tree.map(lambda w: w.clip(-self.clip, self.clip), weights)
             return (weights, moments), loss
 
-        def generator_loss(tried: Any) -> jax.Array:
-            scores = self._judge(critic[0], self._generate(tried, latent[-1], labels), labels)
+        def generator_loss(fake: jax.Array) -> jax.Array:
+            scores = self._scores(critic[0], _first_sums(critic[0], fake, labels))
             return -scores.mean() if self.wasserstein else jax.nn.softplus(-scores).mean()
 
         critic, losses = jax.lax.scan(train_critic, critic, (fakes, mixtures))
-        generator, _ = descend(self._optimiser(), generator_loss, generator)
+        generator = update(self._optimiser(), *pull_back(jax.grad(generator_loss)(last)), generator)
         layers, by_label = zip(generator[0], critic[0], strict=True)
         network = {"generator": layers[0], "critic": layers[1], "labels": list(by_label)}
         return (network, [generator[1], critic[1]]), losses.mean()
 
     def _optimiser(self) -> Any:
-        return optax.adam(self.learning_rate, *self.betas)
+        momentum, decay = self.betas
+        if momentum:
+            return optax.adam(self.learning_rate, momentum, decay)
+        # The same steps as Adam's, without storing a first moment that is only the gradient.
+        return optax.rmsprop(self.learning_rate, decay, eps_in_sqrt=False, bias_correction=True)
 
     def _generate(self, generator: Any, latent: Any, labels: Any) -> Any:
         layers, by_label = generator
         return OUTPUTS[self.output](forward(layers, latent, shift=labels @ by_label))
 
-    def _judge(self, critic: Any, values: jax.Array, labels: jax.Array) -> jax.Array:
+    def _scores(self, critic: Any, first_sums: jax.Array) -> jax.Array:
         def activation(sums: jax.Array) -> jax.Array:
             return jnp.where(sums > 0, sums, self.leak * sums)
 
-        layers, by_label = critic
-        return forward(layers, values, activation=activation, shift=labels @ by_label)[:, 0]
+        return forward(critic[0][1:], activation(first_sums), activation=activation)[:, 0]
 
     def _critic_loss(
         self, critic: Any, batch: Any, fake: jax.Array, mixture: jax.Array
     ) -> jax.Array:
         real, labels = batch
-        scores = self._judge(critic, jnp.vstack([real, fake]), jnp.vstack([labels, labels]))
-        of_real, of_fake = scores.reshape(2, -1)
+        sums = _first_sums(critic, jnp.vstack([real, fake]), jnp.vstack([labels, labels]))
+        of_real, of_fake = self._scores(critic, sums).reshape(2, -1)
         if not self.wasserstein:
             return (jax.nn.softplus(-of_real) + jax.nn.softplus(of_fake)).mean() / 2
         loss = (of_fake - of_real).mean()
         if self.penalty:
-            between = mixture * real + (1 - mixture) * fake
-            slopes = jax.grad(lambda values: self._judge(critic, values, labels).sum())(between)
+            # The first layer is linear, so a mixture's sums are the mixture of the sums.
+            between = mixture * sums[: len(real)] + (1 - mixture) * sums[len(real) :]
+            by_sums = jax.grad(lambda tried: self._scores(critic, tried).sum())(between)
+            slopes = by_sums @ critic[0][0][0].T
             loss += self.penalty * ((jnp.sqrt((slopes**2).sum(axis=1) + 1e-12) - 1) ** 2).mean()
         return loss
+
+
+def _first_sums(critic: Any, values: jax.Array, labels: jax.Array) -> jax.Array:
+    layers, by_label = critic
+    return forward(layers[:1], values, shift=labels @ by_label)
 
 
 def _players(network: Any) -> list[tuple[Any, Any]]:

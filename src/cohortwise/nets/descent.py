@@ -12,10 +12,15 @@ def descend(
     optimiser: Any, loss: Callable[[Any], jax.Array], state: tuple[Any, Any]
 ) -> tuple[tuple[Any, Any], jax.Array]:
     """Update a pair of parameters and optimiser moments; return it and the loss before."""
+    value, gradients = jax.value_and_grad(loss)(state[0])
+    return update(optimiser, gradients, state), value
+
+
+def update(optimiser: Any, gradients: Any, state: tuple[Any, Any]) -> tuple[Any, Any]:
+    """The parameters and optimiser moments after one step against these gradients."""
     parameters, moments = state
-    value, gradients = jax.value_and_grad(loss)(parameters)
     updates, moments = optimiser.update(gradients, moments, parameters)
-    return (optax.apply_updates(parameters, updates), moments), value
+    return optax.apply_updates(parameters, updates), moments
 
 
 class Minimiser(ABC):
