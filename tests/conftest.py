@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,16 @@ import pandas as pd
 import pytest
 
 from cohortwise.cohort import Cohort
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache_outside_home(tmp_path_factory):
+    """One cache of compiled programs for the run, which pytest-xdist's workers share."""
+    folder = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        shared = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+        patch.setenv("COHORTWISE_CACHE", str(shared / "cache"))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ from cohortwise.analyses.studies import study_table
 from cohortwise.errors import InputError
 from cohortwise.io.examples import example
 from cohortwise.io.reading import read
+from cohortwise.model.failures import failure_notes
 from cohortwise.model.recipe import Recipe, make_recipe
 from cohortwise.options.base import with_files
 from cohortwise.options.evaluate import EvaluateOptions
@@ -33,6 +34,7 @@ from cohortwise.validation.classification import (
     Name,
     Stressed,
     Trial,
+    headline_only,
     score_relabelled,
 )
 from cohortwise.validation.comparison import Scoreboard, flattened
@@ -80,10 +82,15 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
     predictions = _predictions(task, design, run)
     permutation_p = None
     if options.permutations:
-        null = _shuffled_aucs(task, recipe, design, scoring=scoring, options=options)
+        null = _shuffled_aucs(
+            task, headline_only(recipe, run), design, scoring=scoring, options=options
+        )
         permutation_p = float((1 + (null >= headline["auc"] - 1e-12).sum()) / (1 + len(null)))
+    notes += [*run.notes, *failure_notes(run.failures, "Failed, and left out of the scores")]
+    studies, more = study_table(task, recipe, run, options) if design.by_study else (None, [])
+    stress = stress_test(trial, run, design, scoring, options) if trial.stress else None
     return Evaluation(
-        notes=(*task.cohort.notes, *design.notes, *notes, *run.notes),
+        notes=(*task.cohort.notes, *design.notes, *notes, *more, *(stress.notes if stress else [])),
         options=options,
         inputs=task.cohort.provenance.get("inputs", {}),
         setup=Setup.of(training, recipe),
@@ -101,8 +108,9 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
         chosen={str(arm): count for arm, count in chosen.most_common()},
         representations=dict(Counter(run.representations).most_common()),
         permutation_p=permutation_p,
-        studies=study_table(task, recipe, run, options) if design.by_study else None,
-        stress=stress_test(trial, run, design, scoring, options) if trial.stress else None,
+        studies=studies,
+        stress=stress,
+        failures={str(arm): reason for arm, reason in run.failures.items()},
     )
 
 

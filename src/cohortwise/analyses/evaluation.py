@@ -38,6 +38,8 @@ class Evaluation(Result):
         When studies were left out in turn: each one's scores held out, adapted, and within itself.
     stress
         On request, the scores of degraded test samples.
+    failures
+        Why each arm failed that did so in any fold. It is in none of the tables.
     """
 
     command = "evaluate"
@@ -58,6 +60,7 @@ class Evaluation(Result):
     permutation_p: float | None
     studies: pd.DataFrame | None
     stress: Stress | None
+    failures: dict[str, str]
 
     @property
     def adapted(self) -> dict[str, float] | None:
@@ -102,6 +105,7 @@ class Evaluation(Result):
             "permutation_p": self.permutation_p,
             "validation": self.validation,
             "chosen": self.chosen,
+            "failures": self.failures,
             "representations": self.representations,
             **self.setup.findings(),
         }
@@ -114,6 +118,7 @@ class Evaluation(Result):
             self.stress_verdict(),
             self.gene_verdict(),
             self.augmentation_verdict(),
+            self.failure_verdict(),
         ]
         return [line for line in lines if line]
 
@@ -178,7 +183,20 @@ class Evaluation(Result):
             f"{CLOSE_ENOUGH} better."
         )
 
+    def failure_verdict(self) -> str:
+        if not self.failures:
+            return ""
+        verdict = (
+            f"{len(self.failures)} of {len(self.setup.recipe.arms)} arms failed and have no "
+            "scores; the notes say why."
+        )
+        if self.failures.keys() & map(str, self.setup.recipe.candidates):
+            verdict += " For the headline, each fold chose among the arms that worked in it."
+        return verdict
+
     def augmentation_verdict(self) -> str:
+        if self.augmentation.empty and any(arm.is_synthetic for arm in self.setup.recipe.arms):
+            return "Whether synthetic samples help is not known: the arms that would tell failed."
         if self.augmentation.empty:
             return "Synthetic samples were not tried; --augment tries them."
         if not self.augmentation_helps:
@@ -187,6 +205,8 @@ class Evaluation(Result):
                 "samples alone and the real samples repeated."
             )
         best = self.augmentation[self.augmentation["helps"]].sort_values("brier").iloc[0]
+        if pd.isna(best["versus_auto"]):
+            return f"Synthetic samples helped {best['arm']}."
         standing = "about the same as"
         if best["versus_auto_high"] < 0 or best["versus_auto_low"] > 0:
             standing = "better than" if best["versus_auto"] < 0 else "still worse than"

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.metrics import roc_curve
 
 from cohortwise.analyses.splitting import Design
+from cohortwise.model.failures import failure_notes
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.stats.degradation import LEVELS, Degradation
 from cohortwise.stats.metrics import HeldOut, Scoring
@@ -27,6 +28,7 @@ class Stress:
 
     scores: pd.DataFrame
     curves: pd.DataFrame
+    notes: list[str]
 
 
 def degradation(options: EvaluateOptions) -> Degradation | None:
@@ -40,20 +42,24 @@ def stress_test(
     trial: Trial, run: CrossValidation, design: Design, scoring: Scoring, options: EvaluateOptions
 ) -> Stress:
     """Tabulate a run, and on request repeat it without the differentially expressed genes."""
-    arms, runs = trial.stressed_arms, {ALL_GENES: run}
+    runs, notes = {ALL_GENES: run}, []
     if options.without_differential:
         cut_offs = options.differential_fdr, options.differential_log2_fold
-        recipe = replace(trial.recipe, arms=tuple(arms), without_differential=cut_offs)
+        recipe = replace(
+            trial.recipe, arms=tuple(trial.stressed_arms), without_differential=cut_offs
+        )
         runs[REDUCED] = replace(trial, recipe=recipe, adapt=False).run(
             design.splits, "Without differential genes", options
         )
-    names: dict[tuple[int, int], Name] = {
-        (position, level): Stressed(arm, level) if level else arm
-        for level in (0, *LEVELS)
-        for position, arm in enumerate(arms)
-    }
+        notes = failure_notes(runs[REDUCED].failures, f"Failed {REDUCED}, and left out there")
     rows, curves = [], []
     for genes, source in runs.items():
+        arms = [arm for arm in trial.stressed_arms if arm not in source.failures]
+        names: dict[tuple[int, int], Name] = {
+            (position, level): Stressed(arm, level) if level else arm
+            for level in (0, *LEVELS)
+            for position, arm in enumerate(arms)
+        }
         held_out = {name: source.held_out[name] for name in names.values()}
         board = Scoreboard(held_out, scoring, design.overlap)
         for (position, level), name in names.items():
@@ -68,7 +74,7 @@ def stress_test(
             }
             rows.append(row | flattened(board.intervals[name]) | tests)
             curves.append(pd.DataFrame(row | _mean_roc(held_out[name], scoring)))
-    return Stress(pd.DataFrame(rows), pd.concat(curves, ignore_index=True))
+    return Stress(pd.DataFrame(rows), pd.concat(curves, ignore_index=True), notes)
 
 
 def _mean_roc(held_out: HeldOut, scoring: Scoring) -> dict[str, np.ndarray]:

@@ -1,18 +1,23 @@
 """Each study's score when it was held out, beside its score within itself."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.selection import FEWEST_PATIENTS, Task
 from cohortwise.arrays import Mask
+from cohortwise.model.failures import CannotFit, failure_notes
 from cohortwise.model.recipe import Recipe
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.stats.intervals import intervals, jackknife
 from cohortwise.stats.metrics import HeldOut, Scoring
 from cohortwise.stats.splits import Split, k_fold, patients_per_class
-from cohortwise.validation.classification import ADAPTED, HEADLINE, CrossValidation, Trial
+from cohortwise.validation.classification import (
+    ADAPTED,
+    HEADLINE,
+    CrossValidation,
+    Trial,
+    headline_only,
+)
 from cohortwise.validation.comparison import flattened
 
 FROZEN, WITHIN = "held out", "within study"
@@ -21,14 +26,19 @@ _FOLDS_WITHIN = 5
 
 def study_table(
     task: Task, recipe: Recipe, run: CrossValidation, options: EvaluateOptions
-) -> pd.DataFrame:
-    """One row for each study and way to test on it: held out, adapted, and within itself."""
-    samples = task.samples
+) -> tuple[pd.DataFrame, list[str]]:
+    """One row for each study and way to test on it: held out, adapted, and within itself; notes."""
+    samples, notes = task.samples, []
     ways = {FROZEN: (run, HEADLINE), ADAPTED: (run, ADAPTED)}
     if splits := _splits_within(task, options.seed):
-        trial = Trial(samples, replace(recipe, arms=recipe.candidates))
-        within = trial.run(splits, "Within each study", options)
-        ways[WITHIN] = within, HEADLINE
+        trial = Trial(samples, headline_only(recipe, run))
+        try:
+            within = trial.run(splits, "Within each study", options)
+        except CannotFit as error:
+            notes.append(f"There are no scores within single studies. {error}")
+        else:
+            ways[WITHIN] = within, HEADLINE
+            notes += failure_notes(within.failures, "Failed within single studies")
     scoring, rows = Scoring(samples.positive, options.prevalence), []
     for code, study in enumerate(task.studies):
         for way, (source, name) in ways.items():
@@ -37,7 +47,7 @@ def study_table(
                 overlap = 1 / max(len(np.unique(part.fold)), 2)
                 found = intervals(jackknife(part, scoring, overlap), part, scoring)
                 rows.append({"study": study, "n": own.sum(), "tested": way, **flattened(found)})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows), notes
 
 
 def _splits_within(task: Task, seed: int) -> list[Split]:

@@ -1,8 +1,9 @@
 """Running a command: progress on the error stream, the answer on the output, and an exit status."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import cohortwise
 from cohortwise import progress
 from cohortwise.cli.flags import DEFAULT_OUT, Command
 from cohortwise.errors import InputError
+from cohortwise.io.atomic import STAGING
 from cohortwise.options.base import with_files
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -50,10 +52,8 @@ def _run(command: Command, given: dict[str, Any]) -> None:
     result = getattr(cohortwise, command.name)(*arguments, **options)
     with progress.task("Writing the report"):
         report = cohortwise.write(result, out)
-    with suppress(OSError):
-        for fold in unfinished.glob("*.fold"):
-            fold.unlink()
-        unfinished.rmdir()
+    for leftover in (unfinished, *out.glob(f"{STAGING}*")):  # the latter, of a run that was killed
+        shutil.rmtree(leftover, ignore_errors=True)
     output = _console()
     for note in result.notes:
         output.print(f"Note: {note}", style="dim")

@@ -8,13 +8,15 @@ from tempfile import TemporaryDirectory
 
 from cohortwise.errors import InputError
 
+STAGING = ".writing-"
+
 
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """Yield an empty folder whose files replace those in ``folder`` once all are written."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".writing-") as name:
+        with TemporaryDirectory(dir=folder, prefix=STAGING) as name:
             yield Path(name)
             files = [path for path in Path(name).rglob("*") if path.is_file()]
             moves = {file: folder / file.relative_to(name) for file in files}

@@ -1,4 +1,4 @@
-"""Import the library of an optional format on first use."""
+"""Import an optional library on first use."""
 
 import importlib
 from types import ModuleType

@@ -1,19 +1,24 @@
 """The steps after genes are ranked: take the top ones, scale them, augment, classify."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from cohortwise.arrays import Floats, Integers
-from cohortwise.classifiers.base import log_votes, per_class
+from cohortwise.classifiers.base import Classifier, log_votes, per_class
 from cohortwise.errors import InputError
 from cohortwise.model.correction import StudyCorrection
+from cohortwise.model.failures import Failures, attempt
 from cohortwise.model.preparation import Prepared
 from cohortwise.model.recipe import NONE, Arm, Recipe, seeded
+from cohortwise.nets.together import together
 from cohortwise.preprocess import STEPS
 from cohortwise.stats.weights import class_means
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +54,16 @@ class Head:
 
 
 def fit_heads(
-    recipe: Recipe, arms: Sequence[Arm], training: Prepared, seed: int
+    recipe: Recipe,
+    arms: Sequence[Arm],
+    training: Prepared,
+    seed: int,
+    failures: Failures | None = None,
 ) -> Iterator[tuple[Arm, Head]]:
-    """Fit every arm on the same samples. They share one ranking and one fit of each generator."""
+    """Fit every arm on the same samples. They share one ranking and one fit of each generator.
+
+    An arm that fails is entered in ``failures`` and skipped; without that, it is an error.
+    """
     training, correction = training.corrected(recipe.options.correct)
     top = training.ranking(recipe.ranking)[: max(arm.genes for arm in arms)]
     real = training.values[:, top]
@@ -65,26 +77,40 @@ def fit_heads(
     }
     on_all = recipe.options.augment_on == "all"
     modelled, columns = (training.values, top) if on_all else (real, slice(None))
+
+    def fit_head(arm: Arm, values: Floats, targets: Integers) -> Head | None:
+        with attempt([arm], failures):
+            scaler, selected = scalers[arm.genes], values[:, : arm.genes]
+            classifier = seeded(recipe.classifiers[arm.classifier], seed)
+            classifier.fit(scaler.transform(selected) if scaler else selected.copy(), targets)
+            genes = top[: arm.genes]
+            own = correction.of_genes(genes) if correction else None
+            return Head(genes, fill[: arm.genes], scaler, classifier, classes, own)
+        return None
+
     for name in dict.fromkeys(arm.augment for arm in arms):
-        generator = None if name == NONE else _fit_generator(recipe, name, modelled, labels, seed)
-        for factor in dict.fromkeys(arm.factor for arm in arms if arm.augment == name):
+        augmented, generator = [arm for arm in arms if arm.augment == name], None
+        if name != NONE:
+            with attempt(augmented, failures):
+                generator = _fit_generator(recipe, name, modelled, labels, seed)
+        for factor in dict.fromkeys(arm.factor for arm in augmented):
+            alike = [arm for arm in augmented if arm.factor == factor]
             values, targets = real, labels
             if generator:
-                drawn, drawn_labels = generator.sample(generator.added_counts(factor))
-                values = np.vstack([real, drawn[:, columns]])
-                targets = np.concatenate([labels, drawn_labels])
-            for arm in (arm for arm in arms if (arm.augment, arm.factor) == (name, factor)):
-                scaler, selected = scalers[arm.genes], values[:, : arm.genes]
-                classifier = seeded(recipe.classifiers[arm.classifier], seed)
-                try:
-                    classifier.fit(
-                        scaler.transform(selected) if scaler else selected.copy(), targets
-                    )
-                except (ValueError, TypeError) as error:
-                    raise InputError(f"Cannot fit {arm}: {error}") from error
-                genes = top[: arm.genes]
-                own = correction.of_genes(genes) if correction else None
-                yield arm, Head(genes, fill[: arm.genes], scaler, classifier, classes, own)
+                with attempt(alike, failures):
+                    drawn, drawn_labels = generator.sample(generator.added_counts(factor))
+                    values = np.vstack([real, drawn[:, columns]])
+                    targets = np.concatenate([labels, drawn_labels])
+            alike = [arm for arm in alike if arm not in (failures or {})]
+            heads = side_by_side(recipe, [partial(fit_head, arm, values, targets) for arm in alike])
+            yield from ((arm, head) for arm, head in zip(alike, heads, strict=True) if head)
+
+
+def side_by_side(recipe: Recipe, calls: Sequence[Callable[[], Result]]) -> list[Result]:
+    """A user's classifier gets no company: liblinear, for one, has one seed for all threads."""
+    if all(isinstance(given, Classifier) for given in recipe.classifiers.values()):
+        return together(calls)
+    return [call() for call in calls]
 
 
 def _fit_generator(recipe: Recipe, name: str, real: Floats, labels: Integers, seed: int) -> Any:

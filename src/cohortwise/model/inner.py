@@ -1,11 +1,13 @@
 """Cross-validation within the training samples, which calibration and every choice rest on."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from cohortwise.arrays import Floats, Integers
-from cohortwise.model.head import fit_heads
+from cohortwise.model.failures import Failures, attempt
+from cohortwise.model.head import fit_heads, side_by_side
 from cohortwise.model.preparation import Prepared
 from cohortwise.model.recipe import Arm, Recipe
 from cohortwise.stats.splits import Split, deal, k_fold, leave_one_out
@@ -16,21 +18,33 @@ _ENOUGH_TO_CALIBRATE, _ENOUGH_OF_A_CLASS = 300, 50
 
 def held_out_scores(
     recipe: Recipe, arms: Sequence[Arm], training: Prepared, splits: Sequence[Split], n_classes: int
-) -> tuple[Integers, dict[Arm, Floats]]:
-    """The samples that were held out in an inner fold, and each arm's scores of them.
+) -> tuple[Integers, dict[Arm, Floats], Failures]:
+    """The samples that were held out in an inner fold, each arm's scores of them, and failures.
+
+    An arm that fails in any fold has no scores at all.
 
     Genes are ranked afresh in each fold: scores of samples that helped to choose the genes would
     make every probability too sure. Here limma on the prepared values stands in for voom and
     DESeq2, which choose much the same genes at many times the cost.
     """
-    scored = [np.empty(0, dtype=int)]
-    scores: dict[Arm, list[Floats]] = {arm: [np.empty((0, n_classes))] for arm in arms}
-    for split in splits:
-        scored.append(split.test)
+
+    def fold(split: Split) -> tuple[dict[Arm, Floats], Failures]:
         values, studies = training.values[split.test], training.studies[split.test]
-        for arm, head in fit_heads(recipe, arms, training.rows(split.train), split.seed):
-            scores[arm].append(head.scores(values[:, head.genes], n_classes, studies))
-    return np.concatenate(scored), {arm: np.vstack(parts) for arm, parts in scores.items()}
+        scores, failed = dict[Arm, Floats](), Failures()
+        for arm, head in fit_heads(recipe, arms, training.rows(split.train), split.seed, failed):
+            with attempt([arm], failed):
+                scores[arm] = head.scores(values[:, head.genes], n_classes, studies)
+        return scores, failed
+
+    folds = side_by_side(recipe, [partial(fold, split) for split in splits])
+    failures = {arm: failed[arm] for arm in arms for _, failed in folds if arm in failed}
+    stacked = {
+        arm: np.vstack([np.empty((0, n_classes)), *(scores[arm] for scores, _ in folds)])
+        for arm in arms
+        if arm not in failures
+    }
+    scored = np.concatenate([np.empty(0, dtype=int), *(split.test for split in splits)])
+    return scored, stacked, failures
 
 
 def inner_splits(recipe: Recipe, training: Prepared, patients: Integers, seed: int) -> list[Split]:

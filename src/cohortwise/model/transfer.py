@@ -1,7 +1,8 @@
 """Choosing how several studies are represented, by what carries over to a held-out one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -11,15 +12,30 @@ from cohortwise.model.recipe import Arm, Recipe
 
 
 def best_fit(recipe: Recipe, arms: Sequence[Arm], training: Samples, seed: int) -> Fit:
-    """Fit ``arms`` under the representation whose candidates did best in the inner folds."""
-    variants = _representations(recipe, training)
+    """Fit ``arms`` under the representation whose candidates did best in the inner folds.
+
+    An arm that fails is entered in the fit's ``failures``, and the others go on.
+    """
+    variants, prepared = _representations(recipe, training), None
     if len(variants) > 1:
-        fits = (Fit(variant, recipe.candidates, training, seed) for variant in variants)
-        best = min(fits, key=lambda fit: fit.inner_loss(fit.chosen))
+        fits = _fits(variants, training, seed)
+        best = min(fits, key=lambda fit: min(map(fit.inner_loss, recipe.candidates)))
         if tuple(arms) == recipe.candidates:
             return best
-        variants = [best.recipe]
-    return Fit(variants[0], arms, training, seed)
+        variants, prepared = [best.recipe], (best.preparation, best.prepared)
+    # Without inner folds there is one candidate, and the rest of what was asked stands in for it.
+    arms = list(dict.fromkeys([*arms, *recipe.asked]))
+    return Fit(variants[0], arms, training, seed, tolerant=True, prepared=prepared)
+
+
+def _fits(variants: list[Recipe], training: Samples, seed: int) -> Iterator[Fit]:
+    """Studies are corrected after the preparation, so each normalisation needs only one."""
+    for _, alike in groupby(variants, lambda variant: variant.options.normalise):
+        prepared = None
+        for variant in alike:
+            fit = Fit(variant, variant.candidates, training, seed, tolerant=True, prepared=prepared)
+            prepared = fit.preparation, fit.prepared
+            yield fit
 
 
 def _representations(recipe: Recipe, training: Samples) -> list[Recipe]:

@@ -43,12 +43,19 @@ class LabelOptions(SampleOptions):
     """The class of interest, of two. Guessed from the names, else the rarer."""
 
 
-class RunOptions(Options):
+class MachineOptions(Options):
+    """Running"""
+
+    jobs: PositiveInt | None = None
+    """Cores to use; all by default. The result does not depend on it."""
+    cache: Path | None = None
+    """A folder that keeps finished folds, so that the same run repeated takes them up."""
+    scheduler: str | None = None
+    """Run the folds on the Dask cluster at this address, such as tcp://HOST:8786."""
+
+
+class RunOptions(MachineOptions):
     """Running"""
 
     seed: NonNegativeInt = 0
     """The same seed gives the same result."""
-    jobs: PositiveInt | None = None
-    """Folds to run at once; one a core by default. The result does not depend on it."""
-    cache: Path | None = None
-    """A folder that keeps finished folds, so that the same run repeated takes them up."""

@@ -34,6 +34,7 @@ def page(result: Evaluation) -> Page:
         *(["sensitivity", "specificity"] if setup.positive else []),
     ]
     sections = [
+        _failures(result),
         study_section(result),
         _clinical(result),
         stress_section(result),
@@ -69,6 +70,19 @@ def score_table(scores: pd.DataFrame, first: str, names: list[str]) -> pd.DataFr
         for metric in ("auc", "balanced_accuracy", "brier")
     }
     return pd.DataFrame({first: names, **columns})
+
+
+def _failures(result: Evaluation) -> Section | None:
+    if not result.failures:
+        return None
+    return Section(
+        "Arms that failed",
+        result.failure_verdict(),
+        table=pd.DataFrame(list(result.failures.items()), columns=["Arm", "Why"]),
+        folded=len(result.failures) > 10,
+        help="An arm that fails in one fold is scored in none: the folds in which it happened to "
+        "work could flatter it.",
+    )
 
 
 def _clinical(result: Evaluation) -> Section | None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.model.adaptation import SMALLEST_BATCH
+from cohortwise.model.failures import Failures, attempt, fatal
 from cohortwise.model.fitting import Fit, Samples
 from cohortwise.model.head import Head
 from cohortwise.model.recipe import Arm, Recipe
@@ -49,6 +50,8 @@ class CrossValidation:
         The sample that each prediction is of.
     chosen, representations, genes
         For each fold: the chosen candidate, and the positions of its genes, best first.
+    failures
+        Why each arm failed that did so in any fold. It has no entry in ``held_out``.
     """
 
     held_out: dict[Name, HeldOut]
@@ -57,6 +60,7 @@ class CrossValidation:
     representations: list[str]
     genes: list[Integers]
     notes: list[str]
+    failures: Failures
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +74,10 @@ class Trial:
 
     def run(self, splits: list[Split], description: str, options: RunOptions) -> CrossValidation:
         folds = run_folds(self, splits, description, options)
-        return self.collect(splits, folds)
+        run = self.collect(splits, folds)
+        if not any(arm in run.held_out for arm in self.recipe.asked):
+            raise fatal(run.failures)
+        return run
 
     @property
     def stressed_arms(self) -> list[Arm]:
@@ -88,25 +95,38 @@ class Trial:
             rng = np.random.default_rng([split.seed, 1])
             degraded = self.stress.apply(prepared, fit.prepared.values, rng)
         decisions: dict[Name, Decision] = {}
-        for arm, head in fit.heads(self.recipe.arms):
+        ranks = {arm: rank for rank, arm in enumerate(fit.preferences)}
+        best: tuple[Arm, Head] | None = None
+
+        def decide(arm: Arm, head: Head, values: Floats) -> Decision:
+            scores = head.scores(values[:, head.genes], n_classes, studies)
+            return fit.calibrations[arm].decide(scores, clinical)
+
+        for arm, head in fit.working_heads(self.recipe.arms):
             versions: dict[Name, Floats] = {arm: prepared}
             if arm in self.stressed_arms:
                 versions |= {Stressed(arm, n): v for n, v in zip(LEVELS, degraded, strict=True)}
-            for name, values in versions.items():
-                scores = head.scores(values[:, head.genes], n_classes, studies)
-                decisions[name] = fit.calibrations[arm].decide(scores, clinical)
-            if arm == fit.chosen:
-                decisions[HEADLINE], genes = decisions[arm], fit.preparation.kept[head.genes]
-                decisions.update(
-                    self._beside(fit, head, prepared[:, head.genes], clinical, studies)
-                )
-        text = json.dumps({"notes": fit.preparation.notes, "as": fit.recipe.representation})
+            with attempt([arm], fit.failures):
+                decisions |= {name: decide(arm, head, values) for name, values in versions.items()}
+                if arm in ranks and not (best and ranks[best[0]] < ranks[arm]):
+                    best = arm, head
+        if not best:
+            raise fatal({arm: fit.failures[arm] for arm in self.recipe.arms if arm in fit.failures})
+        chosen, head = best
+        decisions[HEADLINE] = decisions[chosen]
+        decisions.update(self._beside(fit, chosen, head, prepared, clinical, studies))
+        text = {
+            "notes": fit.preparation.notes,
+            "as": fit.recipe.representation,
+            "failures": [fit.failures.get(arm) for arm in self.recipe.arms],
+        }
+        blank = tuple(np.zeros_like(part) for part in decisions[HEADLINE])
         return {
-            "probabilities": np.array([decisions[name][0] for name in self._names()]),
-            "predicted": np.array([decisions[name][1] for name in self._names()]),
-            "chosen": np.array(self.recipe.arms.index(fit.chosen)),
-            "genes": genes,
-            "text": np.frombuffer(text.encode(), dtype=np.uint8),
+            "probabilities": np.array([decisions.get(name, blank)[0] for name in self._names()]),
+            "predicted": np.array([decisions.get(name, blank)[1] for name in self._names()]),
+            "chosen": np.array(self.recipe.arms.index(chosen)),
+            "genes": fit.preparation.kept[head.genes],
+            "text": np.frombuffer(json.dumps(text).encode(), dtype=np.uint8),
         }
 
     def collect(self, splits: list[Split], folds: list[Arrays]) -> CrossValidation:
@@ -118,25 +138,33 @@ class Trial:
         )
         truth, patients = self.samples.labels[rows], self.samples.patients[rows]
         texts = [json.loads(arrays["text"].tobytes()) for arrays in folds]
+        reasons = zip(*(text["failures"] for text in texts), strict=True)
+        failures = {
+            arm: _in_folds(by_fold)
+            for arm, by_fold in zip(self.recipe.arms, reasons, strict=True)
+            if any(by_fold)
+        }
         return CrossValidation(
             held_out={
                 name: HeldOut(truth, called, chances, fold, patients)
                 for name, called, chances in zip(
                     self._names(), predicted, probabilities, strict=True
                 )
+                if (name.arm if isinstance(name, Stressed) else name) not in failures
             },
             rows=rows,
             chosen=[self.recipe.arms[int(arrays["chosen"])] for arrays in folds],
             representations=[text["as"] for text in texts],
             genes=[arrays["genes"] for arrays in folds],
             notes=_once_each([note for text in texts for note in text["notes"]]),
+            failures=failures,
         )
 
     def _beside(
-        self, fit: Fit, head: Head, selected: Floats, clinical: Floats, studies: Integers
+        self, fit: Fit, arm: Arm, head: Head, prepared: Floats, clinical: Floats, studies: Integers
     ) -> Iterator[tuple[str, Decision]]:
         """Other ways to use the headline model."""
-        arm, n_classes = fit.chosen, self.samples.n_classes
+        selected, n_classes = prepared[:, head.genes], self.samples.n_classes
         scores = head.scores(selected, n_classes, studies)
         if self.recipe.options.covariates:
             yield CLINICAL_ONLY, fit.calibration(arm, expression=False).decide(scores, clinical)
@@ -153,14 +181,26 @@ class Trial:
         return [HEADLINE, *[ADAPTED] * self.adapt, *halves, *self.recipe.arms, *stressed]
 
 
+def headline_only(recipe: Recipe, run: CrossValidation) -> Recipe:
+    """The recipe with just the arms that it takes to repeat a run's headline."""
+    return replace(recipe, arms=tuple(dict.fromkeys([*recipe.candidates, *run.chosen])))
+
+
 def score_relabelled(
     samples: Samples, recipe: Recipe, scoring: Scoring, relabelled: tuple[Integers, list[Split]]
 ) -> Arrays:
     """The headline AUC of a whole cross-validation with other labels."""
     labels, splits = relabelled
-    trial = Trial(replace(samples, labels=labels), replace(recipe, arms=recipe.candidates))
+    trial = Trial(replace(samples, labels=labels), recipe)
     held_out = trial.collect(splits, [trial(split) for split in splits]).held_out[HEADLINE]
     return {"auc": measure(held_out, scoring, np.ones((1, len(held_out.truth))))["auc"]}
+
+
+def _in_folds(reasons: Sequence[str | None]) -> str:
+    """An arm's first reason for failing, and in how many folds it did."""
+    first, *more = filter(None, reasons)
+    count = f" It failed in {1 + len(more)} of {len(reasons)} folds." if len(reasons) > 1 else ""
+    return first + count
 
 
 def _once_each(notes: list[str]) -> list[str]:

@@ -16,6 +16,7 @@ SIGNIFICANCE = 0.05
 CLOSE_ENOUGH = 0.02
 
 _ARM_COLUMNS = ["classifier", "genes", "augment", "factor"]
+_UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 
 class Scoreboard:
@@ -41,15 +42,24 @@ class Scoreboard:
         return pd.DataFrame(rows, columns=columns).astype({"genes": "Int64"})
 
     def augmentation(self, recipe: Recipe) -> pd.DataFrame:
-        """Each augmented arm's Brier score less that of its comparators; below zero is better."""
+        """Each augmented arm's Brier score less that of its comparators; below zero is better.
+
+        An arm is left out if it, its control or its unaugmented twin failed.
+        """
         rows = []
         for arm in (arm for arm in recipe.arms if arm.is_synthetic):
+            if not {arm, arm.unaugmented(), arm.control()} <= self.metrics.keys():
+                continue
             brier = self.metrics[arm]["brier"]
             others = {"none": arm.unaugmented(), "control": arm.control(), "auto": recipe.reference}
-            gaps = {name: brier - self.metrics[other]["brier"] for name, other in others.items()}
+            gaps = {
+                k: brier - self.metrics[o]["brier"] for k, o in others.items() if o in self.metrics
+            }
             # It must beat both, so the weaker of the two tests speaks for the arm.
             p = max(gaps[k].p_value() if gaps[k].estimate < 0 else 1.0 for k in ("none", "control"))
-            versus = flattened({f"versus_{name}": gap.interval() for name, gap in gaps.items()})
+            versus = flattened(
+                {f"versus_{k}": gaps[k].interval() if k in gaps else _UNKNOWN for k in others}
+            )
             rows.append({"arm": str(arm), **asdict(arm), "brier": brier.estimate, **versus, "p": p})
         table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=["arm", "p"])
         table["p_adjusted"] = holm(table["p"].to_numpy(dtype=float))

@@ -1,19 +1,21 @@
 """The one fold runner. A fold is an independent, seeded job whose result is a set of arrays."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-import joblib
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
-from threadpoolctl import threadpool_limits
 
 from cohortwise import progress
+from cohortwise.errors import InputError
 from cohortwise.io.atomic import write_atomically
+from cohortwise.io.extras import require
 from cohortwise.options.samples import RunOptions
+from cohortwise.validation.fingerprint import Fingerprints, versions
+from cohortwise.validation.local import run_locally
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 Fold = TypeVar("Fold")
@@ -25,33 +27,41 @@ def run_folds(
     """Run ``job`` on each fold, in parallel, and return the results in the folds' order.
 
     ``job`` must carry all its data and settings, and a fold its seed (``functools.partial``
-    serves), because a result in ``cache`` is found again by their content.
+    serves), because a result in ``cache`` is found again by their content. When a fold raises,
+    those that are under way are finished and kept first.
     """
     files = _cache_files(options.cache, job, folds) if options.cache else {}
     results = {index: kept for index, file in files.items() if (kept := _recall(file))}
-    waiting = [index for index in range(len(folds)) if index not in results]
-    workers = max(1, min(options.jobs or joblib.cpu_count(), len(waiting)))
+    waiting = {index: fold for index, fold in enumerate(folds) if index not in results}
     with progress.task(description, len(folds)) as advance:
-        advance(len(results))
-        parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
-        for index, result in parallel(joblib.delayed(_run)(job, i, folds[i]) for i in waiting):
+
+        def keep(index: int, result: Arrays) -> None:
             results[index] = result
             if files:
                 write_atomically(files[index], save(result))
             advance(1)
+
+        advance(len(results))
+        if waiting and options.scheduler:
+            require("distributed", "cluster")
+            from cohortwise.validation.cluster import run_on_cluster
+
+            run_on_cluster(partial(_run, job), waiting, keep, options.scheduler)
+        elif waiting:
+            run_locally(partial(_run, job), waiting, keep, options)
     return [results[index] for index in range(len(folds))]
 
 
-def _run(job: Callable[[Fold], Arrays], index: int, fold: Fold) -> tuple[int, Arrays]:
-    # One thread a fold: no oversubscription, and the same rounding for any number of jobs.
-    with threadpool_limits(1):
-        return index, {name: np.array(array, order="C") for name, array in job(fold).items()}
+def _run(job: Callable[[Fold], Arrays], fold: Fold) -> Arrays:
+    try:
+        return {name: np.array(array, order="C") for name, array in job(fold).items()}
+    except MemoryError as error:
+        raise InputError("A fold ran out of memory. Lower --jobs, or keep fewer genes.") from error
 
 
 def _cache_files(cache: Path, job: Any, folds: Sequence[Any]) -> dict[int, Path]:
-    versions = [version(name) for name in ("cohortwise", "numpy", "scikit-learn", "jax")]
-    run = joblib.hash((job, versions))
-    return {index: cache / f"{joblib.hash((run, fold))}.fold" for index, fold in enumerate(folds)}
+    named = Fingerprints().of
+    return {i: cache / f"{named((versions(), job, fold))}.fold" for i, fold in enumerate(folds)}
 
 
 def _recall(file: Path) -> Arrays | None:

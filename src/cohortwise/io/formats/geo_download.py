@@ -12,6 +12,7 @@ from cohortwise.io.context import Reading
 from cohortwise.io.draft import Draft
 from cohortwise.io.formats.geo import read_geo, read_platform
 from cohortwise.io.gene_map import probe_genes
+from cohortwise.io.user_cache import user_cache
 
 _FILES = "https://ftp.ncbi.nlm.nih.gov/geo"
 _QUERIES = "https://www.ncbi.nlm.nih.gov/geo"
@@ -69,8 +70,8 @@ def _download_platform(platform: str) -> Path | None:
     # The platform's family file would bring every sample ever measured on it.
     query = f"{_server(_QUERIES)}/query/acc.cgi?acc={platform}&targ=self&form=text&view=full"
     submitted, annotated = f"{platform}.soft", f"{platform}.annot.gz"
-    if (_cache() / submitted).is_file():
-        return _cache() / submitted
+    if (kept := user_cache("geo") / submitted).is_file():
+        return kept
     return _fetch(f"{_folder(platform)}/annot/{annotated}", annotated) or _fetch(query, submitted)
 
 
@@ -83,28 +84,23 @@ def _folder(accession: str) -> str:
     return f"{_server(_FILES)}/{kind}/{accession[:3]}{accession[3:-3]}nnn/{accession}"
 
 
-def _cache() -> Path:
-    import pooch
-
-    return Path(os.environ.get("COHORTWISE_CACHE") or pooch.os_cache("cohortwise")) / "geo"
-
-
 def _fetch(url: str, name: str) -> Path | None:
     """The cached copy of an address, downloaded if need be; None if the server has no such file."""
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
+    folder = user_cache("geo")
     for wait in (*_WAITS, None):
         try:
             with progress.task(f"Downloading {name}", 100) as advance:
                 download = pooch.HTTPDownloader(_Percent(advance), 1 << 16, timeout=60)
-                return Path(pooch.retrieve(url, None, name, _cache(), downloader=download))
+                return Path(pooch.retrieve(url, None, name, folder, downloader=download))
         except OSError as error:
             if getattr(getattr(error, "response", None), "status_code", None) == 404:
                 break
             if wait is None:
                 raise InputError(
-                    f"Cannot download {url} into {_cache()} ({type(error).__name__}). Check the "
+                    f"Cannot download {url} into {folder} ({type(error).__name__}). Check the "
                     "connection, or download the file yourself and give its path."
                 ) from None
             time.sleep(wait)
