@@ -116,10 +116,10 @@ def with_test_cohort(task: Task, test: Cohort, options: EvaluateOptions) -> tupl
 
 
 def _selected_alike(test: Cohort, rules: tuple[str, ...]) -> Cohort:
-    """Apply the rules of --where, but for those that name what the test cohort does not have."""
+    """Apply the rules of --where, but for those that name no column of it or leave no sample."""
     for rule in rules:
         try:
-            test = apply_where(test, [rule])
+            test = apply_where(test, [rule], checked=True)
         except InputError as reason:
             test = test.noting(f"{rule} is not applied. {reason}")
     return test

@@ -8,7 +8,7 @@ from cohortwise.arrays import Floats
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.io.context import some
-from cohortwise.io.merge_record import CORRECTION, FITTED, KEPT
+from cohortwise.io.merge_record import CORRECTION, FITTED, KEPT, TOLD
 
 # A column that shares this much of its variance with a covariate is that covariate recoded.
 _MOST_SHARED = 0.5
@@ -18,6 +18,15 @@ _MOST_CATEGORIES = 10
 def refuse_kept_label(cohort: Cohort, label: str) -> None:
     """Refuse an outcome that ComBat was told, under its own name or as another column."""
     outcome = cohort.column(label)
+    if TOLD in cohort.samples:
+        recorded = pd.DataFrame(_kept_columns(cohort), cohort.samples.index).notna().any(axis=1)
+        if (cohort.samples[TOLD].notna() & ~recorded).any():
+            raise InputError(
+                "This cohort was corrected by ComBat with covariates, and the sheet does not say "
+                f'which. If "{label}" follows one, any score for it would flatter. Give the '
+                "samples.csv that merge wrote as a further --samples, or merge again without "
+                "--covariates."
+            )
     for name, kept in _kept_columns(cohort).items():
         both = (kept.notna() & outcome.notna()).to_numpy()
         is_same = name.casefold() == str(outcome.name).casefold()

@@ -40,8 +40,12 @@ class Task:
     studies: list[str]
 
 
-def apply_where(cohort: Cohort, rules: Sequence[str]) -> Cohort:
-    """Keep the samples that meet every ``COLUMN=VALUE`` and ``COLUMN!=VALUE``."""
+def apply_where(cohort: Cohort, rules: Sequence[str], *, checked: bool = False) -> Cohort:
+    """Keep the samples that meet every ``COLUMN=VALUE`` and ``COLUMN!=VALUE``.
+
+    A value that no sample has is refused as a slip, unless the rules were ``checked`` on another
+    cohort.
+    """
     for rule in rules:
         name, equals, wanted = rule.partition("=")
         if not equals:
@@ -49,9 +53,10 @@ def apply_where(cohort: Cohort, rules: Sequence[str]) -> Cohort:
         column = cohort.categories(name.removesuffix("!").strip())
         known = sorted(column.dropna().unique())
         values = [wanted] if wanted in known else wanted.removeprefix("=").split("|")
-        keep = column.isin(
-            [find_category(value, known, f"--where {rule}") for value in values]
-        ).to_numpy()
+        if checked:
+            values = [value for value in values if _meant(value, known)]
+        meant = [find_category(value, known, f"--where {rule}") for value in values]
+        keep = column.isin(meant).to_numpy()
         keep = ~keep if name.endswith("!") else keep
         if not keep.any():
             raise InputError(f"--where {rule} leaves no samples.")
@@ -192,9 +197,11 @@ def _positive_class(
 
 def find_category(value: str, known: list[str], option: str) -> str:
     """The category that a user means, whatever the letter case or a trailing .0."""
-    if value in known:
-        return value
-    spellings = {value.strip().casefold(), value.strip().removesuffix(".0")}
-    if len(alike := [name for name in known if name.casefold() in spellings]) == 1:
+    if len(alike := _meant(value, known)) == 1:
         return alike[0]
     raise InputError(f'{option}: no sample has "{value}". The values are: {", ".join(known[:30])}.')
+
+
+def _meant(value: str, known: list[str]) -> list[str]:
+    spellings = {value.strip().casefold(), value.strip().removesuffix(".0")}
+    return [value] if value in known else [name for name in known if name.casefold() in spellings]

@@ -14,6 +14,7 @@ from cohortwise.io.context import Reading, counted, some
 from cohortwise.io.draft import Draft
 from cohortwise.io.gene_names import is_symbol
 from cohortwise.io.headings import describes_samples, names_totals
+from cohortwise.io.stray_columns import find_strays, recognise_ids
 
 _COUNTER = re.compile(
     r"N_(unmapped|multimapping|noFeature|ambiguous)|X?__\w+"
@@ -31,7 +32,7 @@ def clean(draft: Draft, reading: Reading) -> None:
             f"{some(draft.genes.index[counters], 5)}."
         )
     facts = find_sheet_columns(draft.values, genes, draft.samples, reading.options.sheet_columns)
-    facts |= _look_like_facts(genes)
+    facts |= _look_like_facts(genes) & ~draft.genes.index.isin(reading.options.gene_columns)
     if facts.any():
         reading.note(moved_note(draft.genes.index[facts]))
     draft.move_to_sheet(counters | facts)
@@ -52,7 +53,29 @@ def clean(draft: Draft, reading: Reading) -> None:
     draft.keep_samples(keep_samples)
     if not draft.values.size:
         raise InputError("No genes or samples are left: they have no ids, or are totals.")
+    draft.mixed |= bool(facts.any())
+    set_aside_strays(draft, reading)
     _drop_repeated_samples(draft, reading)
+
+
+def set_aside_strays(draft: Draft, reading: Reading) -> None:
+    """Move the columns that are unlike the genes to the sample sheet."""
+    names = draft.genes.index.tolist()
+    is_id = recognise_ids(names)
+    strays = find_strays(draft.values, names, is_id, mixed=draft.mixed)
+    if strays.any():
+        strays &= ~draft.genes.index.isin([*reading.options.gene_columns, *reading.known_genes])
+    if strays.any():
+        reading.note(
+            "Unlike the genes in heading, place or values, and so moved to the sample sheet: "
+            f"{some(draft.genes.index[strays], 12)}. --gene-columns keeps one among the genes."
+        )
+        draft.move_to_sheet(strays)
+    if draft.mixed and not is_id.any():
+        reading.note(
+            "The headings do not tell genes from clinical columns, so all these count as genes: "
+            f"{some(draft.genes.index, 12)}. Name any that is not one with --sheet-columns."
+        )
 
 
 def find_sheet_columns(

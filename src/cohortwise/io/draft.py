@@ -27,6 +27,8 @@ class Draft:
         The gene of each probe, if the file came with its platform.
     numbered
         Whether the samples have no ids but their row numbers.
+    mixed
+        Whether one table holds the expression and some of the sample sheet.
     """
 
     values: Floats
@@ -36,6 +38,7 @@ class Draft:
     array: bool = False
     probes: pd.Series | None = None
     numbered: bool = False
+    mixed: bool = False
 
     @classmethod
     def of(

@@ -43,12 +43,17 @@ def is_symbol(name: str) -> bool:
     return name in _symbols()
 
 
+def is_gene_shaped(name: str) -> bool:
+    """Whether a name has the form of a database's or an array's ids."""
+    return bool(_GENE_SHAPED.match(name))
+
+
 def share_of_genes(ids: Sequence[str]) -> float:
     """The share of these ids that look like those of genes or probes."""
     ids = ids[:: max(1, len(ids) // 300)]
     # Short symbols such as C2 and F3 are as likely to be samples.
     like = [
-        bool(_GENE_SHAPED.match(name)) or (len(name) > 2 and is_symbol(name.split("|")[0].upper()))
+        is_gene_shaped(name) or (len(name) > 2 and is_symbol(name.split("|")[0].upper()))
         for name in ids
     ]
     return sum(like) / max(1, len(like))

@@ -12,6 +12,7 @@ _GENE = (
     f"{_SYMBOL}|(pr|ncbi)?(gene|feature|probe|probeset|transcript|tx|target|tracking|reporter"
     f"|composite(element|sequence)|mirna|mir|locus|orf|refseq|unigene|genbank){_ID}|idref"
     f"|(ensembl|entrez|ensg)(gene|transcript)?{_ID}(version)?|hybridi[sz]ationref|scanref"
+    "|geneaftercombatwithcovariates"
 )
 _SAMPLE = (
     f"(bcr)?(sample|specimen|patient|subject|donor|individual|participant|case|run|library|array"

@@ -12,6 +12,7 @@ from cohortwise.io.cells import is_missing_number, is_number
 from cohortwise.io.context import Reading, some
 from cohortwise.io.draft import Draft
 from cohortwise.io.gene_names import share_of_genes
+from cohortwise.io.merge_record import TOLD, TOLD_HEADING
 from cohortwise.io.orientation import Axis, find_genes_axis
 from cohortwise.io.table import Table
 
@@ -46,13 +47,16 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
     reading.note(f"Genes were taken to be in {axis}: {evidence}.")
 
     if axis == "rows":
-        return genes_in_rows(table, ids, numeric, words, reading)
+        draft = genes_in_rows(table, ids, numeric, words, reading)
+        if corner == TOLD_HEADING:
+            draft.samples[TOLD] = "yes"
+        return draft
     if corner.casefold() in _asked(reading) and id_column is not None:
         words.append(id_column)
     rows, _ = _split_rows(table, ids, numeric, reading)
     values = measurements(table, numeric, rows, ids).T
     draft = Draft.of(values, [ids[i] for i in rows], names, samples=table.texts(words).iloc[rows])
-    draft.numbered = id_column is None
+    draft.numbered, draft.mixed = id_column is None, bool(words)
     if words:
         reading.note(f"Columns of text went to the sample sheet: {some(draft.samples.columns)}.")
     return draft
@@ -78,13 +82,15 @@ def genes_in_rows(
     facts = pd.DataFrame(
         {ids[i]: table.row(i) for i in text_rows}, index=range(len(table.headings))
     )
-    return Draft.of(
+    draft = Draft.of(
         measurements(table, columns, rows, ids),
         [table.headings[i] for i in columns],
         [ids[i] for i in rows],
         samples=facts.iloc[columns],
         genes=genes.iloc[rows],
     )
+    draft.mixed = bool(len(text_rows))
+    return draft
 
 
 def measurements(

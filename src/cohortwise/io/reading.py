@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +11,26 @@ import pandas as pd
 
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.cleaning import clean, find_sheet_columns, moved_note, note_missing_values
+from cohortwise.io.cleaning import (
+    clean,
+    find_sheet_columns,
+    moved_note,
+    note_missing_values,
+    set_aside_strays,
+)
 from cohortwise.io.collapse import collapse_to_genes, merge_repeated_genes
 from cohortwise.io.context import Reading, counted, some
 from cohortwise.io.date_symbols import repair_dates
 from cohortwise.io.draft import Draft
+from cohortwise.io.files import first_line
 from cohortwise.io.folders import find_files
 from cohortwise.io.joining import join_sheets
 from cohortwise.io.limits import check_cohort
-from cohortwise.io.merge_record import recorded_scale
+from cohortwise.io.merge_record import CORRECTION, recorded_scale
 from cohortwise.io.outcomes import is_normal_tissue
 from cohortwise.io.scale import SCALE_NOTE, settle_scale
 from cohortwise.io.sheet_values import typed_sheet
-from cohortwise.io.sheets import load_sheets
+from cohortwise.io.sheets import load_sheets, read_text_table
 from cohortwise.io.sources import read_sources
 from cohortwise.options.reading import ReadOptions
 
@@ -77,6 +85,7 @@ def read(
         reading.note("--table had no effect: the expression has only one part.")
     check_cohort(*draft.values.shape)
     join_sheets(draft, sheets, reading)
+    _restore_merge_record(draft, files, reading)
     clean(draft, reading)
     draft.genes.index = pd.Index(repair_dates(draft.genes.index.tolist(), reading), object)
     _note_normal_tissue(draft, reading)
@@ -87,7 +96,8 @@ def read(
     )
     reading.note(note)
     merge_repeated_genes(draft, reading)
-    return _finish(draft, reading, {"scale_is_fixed": is_fixed})
+    kept = [*reading.options.gene_columns]
+    return _finish(draft, reading, {"scale_is_fixed": is_fixed, "gene_columns": kept})
 
 
 def with_sheet_columns(cohort: Cohort, names: Sequence[str]) -> Cohort:
@@ -104,6 +114,8 @@ def with_sheet_columns(cohort: Cohort, names: Sequence[str]) -> Cohort:
         raise InputError("No genes are left once the sample sheet's columns are taken out.")
     reading = Reading(notes=[*cohort.notes, moved_note(draft.genes.index[found])])
     draft.move_to_sheet(found)
+    draft.mixed = True
+    set_aside_strays(draft, replace(reading, known_genes=cohort.provenance.get("gene_columns", ())))
     # A cohort made by hand has no such record, and its maker has stated the scale.
     if not cohort.provenance.get("scale_is_fixed", True):
         _settle_scale_again(draft, reading)
@@ -127,6 +139,22 @@ def _open_folders(sources: list[Any], reading: Reading) -> tuple[list[Any], list
         else:
             files.append(source)
     return files, sheets
+
+
+def _restore_merge_record(draft: Draft, files: list[Any], reading: Reading) -> None:
+    """A merged cohort that is given another sheet keeps the record in the one beside it."""
+    if CORRECTION in draft.samples or len(files) > 1 or not isinstance(files[0], str | os.PathLike):
+        return
+    written = Path(files[0]).expanduser()
+    beside = written.with_name("samples.csv")
+    if written.name.startswith("expression.") and beside.is_file():
+        if CORRECTION not in first_line(beside):
+            return
+        (sheet,) = read_text_table(beside, reading).values()
+        record = sheet.set_axis(sheet.iloc[:, 0]).filter(regex="^merge_")
+        record = record[~record.index.duplicated()].reindex(draft.samples.index)
+        draft.samples[record.columns] = record
+        reading.note("What merge did to these samples was read from the samples.csv beside them.")
 
 
 def _read_again(cohort: Cohort, sheet_sources: list[Any], reading: Reading) -> Cohort:

@@ -44,7 +44,7 @@ def stack(drafts: Sequence[Draft], reading: Reading) -> Draft:
         reading.note(f"{counted(partial, 'file')} did not list every gene; the rest are missing.")
     declared = {draft.scale for draft in drafts}
     scale = first.scale if len(declared) == 1 else None
-    return Draft(values, samples, genes, scale, first.array, first.probes)
+    return Draft(values, samples, genes, scale, first.array, first.probes, mixed=first.mixed)
 
 
 def _keys(draft: Draft) -> pd.Index:

@@ -24,6 +24,9 @@ class ReadOptions(Options):
     sheet_columns: CommaList[str] = ()
     """Columns of the expression table that describe the samples and are not genes."""
 
+    gene_columns: CommaList[str] = ()
+    """Columns of the expression table that are genes, though they look like clinical ones."""
+
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark, for files in which 1,234 or 1.234 could be read in two ways."""
 
