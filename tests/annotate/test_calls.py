@@ -184,3 +184,16 @@ def test_refuses_a_label_that_combat_was_told(atlas):
     merged = cw.merge(labs, correct="combat", covariates="label").cohort
     with pytest.raises(cw.InputError, match="ComBat"):
         cw.annotate(merged, "label")
+
+
+def test_a_label_that_only_follows_the_study_is_neither_confirmed_nor_blamed(atlas, annotated):
+    cohort = atlas((40, 40), effect=0, bias=1)
+    given = np.where((np.arange(80) % 2 == 0) ^ (np.arange(80) % 11 == 0), "a", "b")
+    assert (annotated(cohort, given, study="study")[1]["status"] == "unsure").all()
+    assert "Give --study study" in str(annotated(cohort, given)[0])
+
+
+def test_atypical_tumours_are_not_taken_for_wrong_labels(annotated):
+    _, calls = annotated(cw.example("breast-mirna"), label="histology")
+    assert (calls["log10_odds_against"] > np.log10(5)).mean() > 0.03
+    assert (calls["status"] == "suspected mislabel").mean() < 0.02

@@ -122,6 +122,29 @@ def test_classifiers_get_a_curve_each_whatever_their_company(planted):
     pd.testing.assert_frame_equal(several[:2], plan(pilot, classifier="knn", sizes="50,200").curve)
 
 
+class FailsOnMany(GaussianNB):
+    def fit(self, values, labels):
+        if len(labels) > 15:
+            raise RuntimeError("out of luck")
+        return super().fit(values, labels)
+
+
+def test_a_classifier_that_fails_is_reported_and_the_others_finish(planted):
+    pilot = planted((12, 12))
+    result = plan(pilot, classifier=[FailsOnMany(), "knn"], sizes=50)
+    pd.testing.assert_frame_equal(result.curve, plan(pilot, classifier="knn", sizes=50).curve)
+    assert "FailsOnMany failed, and has no curve" in str(result)
+    assert "out of luck" in result.findings()["failed"]["FailsOnMany"]
+    with pytest.raises(cw.InputError, match="knn failed"):
+        plan(pilot, classifier=[FailsOnMany(), "knn"], parameters="knn.n_neighbors=-1")
+
+
+def test_a_batch_that_gives_the_label_away_is_in_the_answer_unasked(planted):
+    pilot = planted((12, 12))
+    pilot = replace(pilot, samples=pilot.samples.assign(batch=pilot.samples["label"]))
+    assert '"batch" alone tells the label' in str(plan(pilot))
+
+
 def test_genes_are_chosen_in_inner_folds(planted):
     pilot = planted((12, 12), n_genes=400, effect=3, markers=2)
     chosen = plan(pilot, classifier="knn", genes="2,400", inner_folds=2, sizes=24).curve

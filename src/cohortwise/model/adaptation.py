@@ -44,8 +44,14 @@ class Adapter:
         score_variance = float(variances.sum() / (len(variances) - 1))
         return cls(*_moments(*genes), score_means, score_variance)
 
-    def adapt(self, batch: Floats, head: Head) -> tuple[Floats, Floats]:
-        """The moved batch, and the share of each of the head's classes that it is taken to hold."""
+    def adapt(
+        self, batch: Floats, head: Head, stated: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """The moved batch, and the share of each of the head's classes that it is taken to hold.
+
+        A batch of one class can look just like a shifted batch of several, so shares that are
+        ``stated`` are used as they are.
+        """
         n_measured = np.isfinite(batch).sum(axis=0)
         centre = np.nansum(batch, axis=0) / np.maximum(n_measured, 1)
         deviations = batch - centre
@@ -58,6 +64,8 @@ class Adapter:
                 deviations * self._gains(shares, variances, len(batch)) + shares @ self.gene_means
             )
 
+        if stated is not None:
+            return moved(stated), stated
         shares = np.full(len(self.gene_means), 1 / len(self.gene_means))
         for _ in range(3):
             scores = _centred(head.known_scores(moved(shares)))

@@ -29,7 +29,7 @@ class AnnotateOptions(RunOptions, SampleOptions):
     min_probability: Annotated[float, Field(gt=0.5, lt=1)] = 0.8
     """The probability that a call needs; below it, a sample is unsure."""
     suspect_odds: Annotated[float, Field(gt=1)] = 5.0
-    """A label is suspect when the profile is this many times likelier if the label is wrong."""
+    """To suspect a label, the profile must be at least this many times likelier if it is wrong."""
     novel_share: Annotated[float, Field(ge=0, lt=1)] = 0.15
     """The share of unlabelled samples expected to be of no labelled class; 0 if there are none."""
     min_class_size: PositiveInt = 1

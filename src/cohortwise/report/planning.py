@@ -162,7 +162,8 @@ def _methods(result: Plan) -> str:
     options, sizes = result.options, result.headline.real.sizes
     genes: dict[str, list[str]] = {}
     for arm in result.setup.recipe.candidates:
-        genes.setdefault(arm.classifier, []).append(f"{arm.genes:,}")
+        if arm.classifier in result.forecasts:
+            genes.setdefault(arm.classifier, []).append(f"{arm.genes:,}")
     models = "; ".join(f"{name} on the top {' or '.join(k)} genes" for name, k in genes.items())
     inner = f", tuned in {options.inner_folds} inner folds" if options.inner_folds else ""
     sentences = [

@@ -16,6 +16,7 @@ from cohortwise.stats.metrics import HeldOut, Scoring
 
 BLEND, ONE_STUDY_OUT = "blend", "one study out"
 _METRICS = ("accuracy", "balanced_accuracy", "f1_macro", "kappa")
+_SHUFFLES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +29,13 @@ class Accuracy:
         A row for each validation, classifier and level. The first is the headline.
     predictions
         The held-out calls of every validation.
+    within_studies
+        Whether the folds' calls tell classes apart inside a study, and not only the studies.
     """
 
     scores: pd.DataFrame
     predictions: pd.DataFrame
+    within_studies: bool
 
     @classmethod
     def of(cls, labels: Labels, learnt: Learnt, groups: list[str] | None) -> Self:
@@ -43,7 +47,8 @@ class Accuracy:
                 rows = _scores(labels, judged, learnt.classifiers, groups, name == ONE_STUDY_OUT)
                 scores += [{"validation": name} | row for row in rows]
                 predictions.append(_predictions(labels, judged).assign(validation=name))
-        return cls(pd.DataFrame(scores), pd.concat(predictions, ignore_index=True))
+        within = learnt.by_study is None or _right_within_studies(labels, learnt.in_folds)
+        return cls(pd.DataFrame(scores), pd.concat(predictions, ignore_index=True), within)
 
     @property
     def headline(self) -> dict[str, Any]:
@@ -55,8 +60,10 @@ class Accuracy:
 
     @property
     def beats_chance(self) -> bool:
-        """In a small cohort, luck alone can make the blend sure of itself."""
+        """Luck in a small cohort, or recognising the studies, can make the blend sure of itself."""
         blends = self.scores.drop_duplicates("validation")
+        if not self.within_studies:
+            blends = blends[blends["validation"] == ONE_STUDY_OUT]
         tested = self.predictions.groupby("validation")["true"].nunique()[blends["validation"]]
         return bool((blends["balanced_accuracy_low"].to_numpy() > 1 / tested.to_numpy()).any())
 
@@ -72,6 +79,16 @@ class Accuracy:
         classes = sorted({*tested["true"], *tested["predicted"]})
         counts = pd.crosstab(tested["true"], tested["predicted"])
         return counts.reindex(index=classes, columns=classes, fill_value=0)
+
+
+def _right_within_studies(labels: Labels, judged: Judged) -> bool:
+    """A permutation test of the number of right calls, with labels shuffled inside each study."""
+    studies, rng = labels.studies[judged.scored.rows], np.random.default_rng(0)
+    called = judged.probabilities.argmax(axis=1)
+    in_order = called[np.argsort(studies, kind="stable")]
+    shuffled = (np.lexsort((rng.random(len(studies)), studies)) for _ in range(_SHUFFLES))
+    by_luck = max((judged.truth[order] == in_order).sum() for order in shuffled)
+    return bool((judged.truth == called).sum() > by_luck)
 
 
 def _scores(

@@ -10,12 +10,12 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logit, logsumexp, softmax
 
 from cohortwise.analyses.annotate.folds import Scored
 from cohortwise.arrays import Floats, Integers, Mask
 
-_MOST_STRAY = 0.1
+_MOST_STRAY, _LEAST_EXPECTED_STRAY = 0.1, 0.02
 _LEAST_WEIGHED = 5  # a smaller class counts for less, or one sample would set the slopes
 _SLOPE_COST, _LEAST_SLOPE = 0.3, 0.01
 
@@ -145,3 +145,14 @@ class Judged:
         others = np.where(is_own, -np.inf, self.evidence)
         mean = logsumexp(others, axis=1) - np.log(np.isfinite(others).sum(axis=1))
         return np.where(self.judgeable, mean - self.evidence[is_own], 0)
+
+    def blamed(self, least_odds: float) -> Mask:
+        """The longest list of the most doubtful labels of which half are expected to be wrong.
+
+        Where classes overlap, atypical samples reach high odds more often than wrong labels occur.
+        """
+        against = self.log_odds_against()
+        prior = logit(max(self.judge.as_found.stray, _LEAST_EXPECTED_STRAY))
+        ordered = np.sort(against)[::-1]
+        listed = ordered[np.cumsum(expit(ordered + prior) - 0.5) >= 0]
+        return against >= max(listed.min(initial=np.inf), np.log(least_odds))

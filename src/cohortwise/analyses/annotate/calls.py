@@ -57,7 +57,8 @@ def make_calls(
 
     against, other_studies = np.zeros(len(best)), np.full(len(best), None, dtype=object)
     against[learnt.in_folds.scored.rows] = learnt.in_folds.log_odds_against()
-    disputed, unvalidated = np.zeros((2, len(best)), dtype=bool)
+    blamed, disputed, unvalidated = np.zeros((3, len(best)), dtype=bool)
+    blamed[learnt.in_folds.scored.rows] = learnt.in_folds.blamed(options.suspect_odds)
     if judged := learnt.by_study:
         other_studies[judged.scored.rows] = classes[judged.probabilities.argmax(axis=1)]
         disputed[judged.scored.rows] = judged.log_odds_against() >= np.log(options.suspect_odds)
@@ -77,12 +78,13 @@ def make_calls(
         "too few of its class to check": own_size < FEWEST_PATIENTS,
     }
     judgeable = ~np.any(list(unjudged.values()), axis=0)
-    suspect = judgeable & (against >= np.log(options.suspect_odds)) & (best != labels.codes)
+    suspect = judgeable & blamed & (best != labels.codes)
     doubts = unjudged | {
         "another class fits better": has_label & (best != labels.codes),
         "other studies disagree": disputed,
         "the class has few samples": ceiling[best] < bar,
         "may be of no labelled class": known < bar,
+        "further out than most of its class": learnt.remote,
         "the probability is low": probability < bar,
         "the class is common, but the profile says little": (
             evidence[everyone, best] < _LEAST_EVIDENCE

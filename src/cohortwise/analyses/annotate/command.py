@@ -16,6 +16,7 @@ from cohortwise.analyses.annotate.hierarchy import Hierarchy
 from cohortwise.analyses.annotate.labels import Labels, code_labels, given_values
 from cohortwise.analyses.annotate.learning import learn
 from cohortwise.analyses.annotate.result import Annotation, LabelAnnotation
+from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.loading import load
 from cohortwise.analyses.merged_cohorts import merge_notes
 from cohortwise.analyses.selection import apply_where, without_values
@@ -72,6 +73,8 @@ def annotate(cohort: Any, label: str | list[str] | None = None, **given: Any) ->
             continue
         groups, group_notes = hierarchy.groups(name, column.classes)
         found[name], learning_notes = _learnt(tables, searches[name], groups, blank, options)
+        if not options.study:
+            found[name] = replace(found[name], confounding=_confounding(cohort, column))
         notes += [*column.notes, *group_notes, *learning_notes]
         if known := searches[name].known:
             notes, inputs = notes + known.notes, inputs | known.inputs
@@ -90,6 +93,15 @@ def annotate(cohort: Any, label: str | list[str] | None = None, **given: Any) ->
         labels=found,
         sex_markers=markers,
         tsne=tsne,
+    )
+
+
+def _confounding(cohort: Cohort, labels: Labels) -> tuple[str, ...]:
+    labelled = Cohort(cohort.samples[[]], cohort.samples, cohort.scale).subset(labels.codes >= 0)
+    return tuple(
+        f'"{name}" alone tells the label with a balanced accuracy of {score:.2f}, so these calls '
+        f"may rest on where a sample came from. Give --study {name}."
+        for name, score in telling_columns(labelled, labels.name, None).items()
     )
 
 

@@ -9,8 +9,8 @@ from cohortwise.analyses.annotate.blend import Judged
 from cohortwise.analyses.annotate.features import Table
 from cohortwise.analyses.annotate.folds import Learner, class_folds, patient_folds, study_folds
 from cohortwise.analyses.annotate.labels import Labels
-from cohortwise.analyses.annotate.novelty import Novelty
-from cohortwise.arrays import Floats
+from cohortwise.analyses.annotate.novelty import Novelty, class_reach
+from cohortwise.arrays import Floats, Mask
 from cohortwise.errors import InputError
 from cohortwise.options.annotate import AnnotateOptions
 from cohortwise.stats.splits import Split, draw_seed
@@ -32,6 +32,8 @@ class Learnt:
         The chance that it is of none.
     if_left_out
         That chance for samples whose class was left out of training.
+    remote
+        Unlabelled samples that lie further out than most held-out members of their likeliest class.
     """
 
     classifiers: list[str]
@@ -41,6 +43,7 @@ class Learnt:
     evidence: Floats
     novelty: Floats
     if_left_out: Floats
+    remote: Mask
     notes: list[str]
 
 
@@ -71,15 +74,21 @@ def learn(tables: list[Table], labels: Labels, options: AnnotateOptions) -> Lear
         left_out = replace(learner, classifiers=[profiles.NAME]).run(splits, "Leaving classes out")
     guard = Novelty.fit(model_for.scored, trusted(model_for), left_out)
     novelty[scored.rows] = guard.outlying(scored)
+    remote = np.zeros(shape[0], dtype=bool)
     if len(rest := np.flatnonzero(labels.codes < 0)):
         new = learner.run([Split(labels.teaching, rest, draw_seed(rng))], "Filling in")
         probabilities[rest], evidence[rest] = model_for.judge(new.scores, new.class_sizes)
         # Beside labelled samples of its own study and class, a sample must be as close as they are.
         cells = {*zip(labels.studies[scored.rows], truth, strict=True)}
-        called = zip(labels.studies[rest], probabilities[rest].argmax(axis=1), strict=True)
+        called = probabilities[rest].argmax(axis=1)
+        is_home = np.array(
+            [cell in cells for cell in zip(labels.studies[rest], called, strict=True)]
+        )
         at_home = Novelty.fit(scored, trusted(in_folds), left_out).chance(new, options.novel_share)
-        at_home *= [cell in cells for cell in called]
-        novelty[rest] = np.maximum(guard.chance(new, options.novel_share), at_home)
+        novelty[rest] = np.maximum(guard.chance(new, options.novel_share), at_home * is_home)
+        if left_out:
+            reach = np.where(is_home, class_reach(in_folds)[called], class_reach(model_for)[called])
+            remote[rest] = new.distance > reach
         notes += new.notes
     return Learnt(
         learner.classifiers,
@@ -89,6 +98,7 @@ def learn(tables: list[Table], labels: Labels, options: AnnotateOptions) -> Lear
         evidence,
         novelty,
         guard.chance(left_out, options.novel_share) if left_out else np.empty(0),
+        remote,
         notes,
     )
 

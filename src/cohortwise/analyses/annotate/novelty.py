@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
+from cohortwise.analyses.annotate.blend import Judged
 from cohortwise.analyses.annotate.folds import Scored
 from cohortwise.arrays import Floats
 
 # In log distance: the least spread that is believed, and the width of the step at the fence.
 _LEAST_SPREAD, _STEP = 0.1, 0.03
 _PENALTY, _CLOSEST = 0.02, -3.0
+_WITHIN_REACH = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,17 @@ class Novelty:
             return self.outlying(scored)
         log_ratio = self.line[0] - _likeness(scored) @ self.line[1:]
         return np.maximum(expit(log_ratio + logit(novel_share)), self.outlying(scored))
+
+
+def class_reach(judged: Judged) -> Floats:
+    """For each class, the distance within which most of its rightly called members lay.
+
+    A tight class gives away a near neighbour that would pass in a loose one.
+    """
+    right = judged.judgeable & (judged.probabilities.argmax(axis=1) == judged.truth)
+    distances = pd.Series(judged.scored.distance[right]).groupby(judged.truth[right])
+    classes = range(judged.probabilities.shape[1])
+    return distances.quantile(_WITHIN_REACH).reindex(classes, fill_value=np.inf).to_numpy()
 
 
 def _likeness(scored: Scored) -> Floats:

@@ -24,6 +24,8 @@ class LabelAnnotation:
         A row for each sample, by id.
     novel_caught
         Of the samples whose class was left out of training, the share too novel to be called.
+    confounding
+        A sentence for each column of studies or batches that was not held out, and tells the label.
     """
 
     calls: pd.DataFrame
@@ -32,6 +34,7 @@ class LabelAnnotation:
     markers: pd.DataFrame | None = None
     enrichment: pd.DataFrame | None = None
     clustering: Clustering | None = None
+    confounding: tuple[str, ...] = ()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -77,10 +80,12 @@ class LabelAnnotation:
         )
         if not self.accuracy.beats_chance:
             lines.append("That is not clearly better than chance, so the model makes no sure call.")
-        if self.novel_caught is not None and self.novel_caught < 0.5 and counts[FILLED]:
+        lines += self.confounding
+        if self.novel_caught is not None and self.novel_caught < 0.95 and counts[FILLED]:
             lines.append(
-                "A sample of a class that was never labelled could be filled in as a known one: "
-                f"only {self.novel_caught:.0%} of left-out classes' samples were seen to be new."
+                "A sample of a class that was never labelled can be filled in as a similar one: "
+                f"with each class left out in turn, {1 - self.novel_caught:.0%} of its samples "
+                "did not look new."
             )
         return lines
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cohortwise.analyses.confounding import confounding_notes
 from cohortwise.analyses.feasibility import check_feasible
 from cohortwise.analyses.loading import load
 from cohortwise.analyses.plan import forecasting
@@ -18,6 +19,7 @@ from cohortwise.analyses.plan.study import Study, study_notes
 from cohortwise.analyses.plan.synthetic import synthetic_steps
 from cohortwise.analyses.selection import make_task
 from cohortwise.analyses.setup import Setup
+from cohortwise.errors import InputError
 from cohortwise.model.preparation import prepare
 from cohortwise.options.plan import PlanOptions
 from cohortwise.stats.learning_curve.sizes import Band
@@ -56,7 +58,10 @@ def plan(cohort: Any, label: str | None = None, **given: Any) -> Plan:
             "The curve is of classifiers trained and tested on synthetic samples. A generator "
             "turns the pilot's noise into signal, and this band does not allow for that.",
         ]
-    names = classifier_names(recipe)
+    failures = {name: why for step in (*real, *synthetic) for name, why in step.failures.items()}
+    names = [name for name in classifier_names(recipe) if name not in failures]
+    if not names:
+        raise InputError("\n".join(f"{name} failed: {why}" for name, why in failures.items()))
     if len(names) > 1:
         notes.append(f"The answer is for {names[0]}, as the best of several is flattered by luck.")
     anchors = {name: Anchored.of(real, name, study, options.seed) for name in names}
@@ -76,6 +81,8 @@ def plan(cohort: Any, label: str | None = None, **given: Any) -> Plan:
         setup=Setup.of(task, recipe),
         study=study,
         forecasts=forecasts,
+        failures=failures,
+        confounding=confounding_notes(task, options.study),
         larger_pilots=larger_pilots,
     )
 

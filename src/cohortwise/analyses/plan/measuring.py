@@ -1,11 +1,12 @@
 """The measured part of a learning curve: fit on subsamples, and score the samples left over."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from cohortwise.arrays import Floats, Integers
+from cohortwise.arrays import Integers
 from cohortwise.model.fitting import Fit, Samples
 from cohortwise.model.recipe import Recipe, make_recipe
 from cohortwise.options.pipeline import PipelineOptions, PreparationOptions
@@ -27,10 +28,14 @@ _ENOUGH_TESTS, _MOST_ROUNDS = 240, 4
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """Each classifier's held-out predictions, when trained on the worth of ``size`` samples."""
+    """Each classifier's held-out predictions, when trained on the worth of ``size`` samples.
+
+    A classifier that failed in any fold has its error among the ``failures`` instead.
+    """
 
     size: float
     held_out: dict[str, HeldOut]
+    failures: dict[str, str]
 
 
 def planned_recipe(options: PlanOptions, scale: Scale, n_genes: int) -> Recipe:
@@ -86,7 +91,7 @@ def measure_steps(
     """Run the whole pipeline on every split."""
     folds = iter(
         run_folds(
-            partial(_predict, samples, recipe),
+            partial(_predict_or_fail, samples, recipe),
             [split for splits in by_size for split in splits],
             "Measuring the learning curve",
             options,
@@ -105,37 +110,50 @@ def _subsample(rows: Integers, samples: Samples, quota: int, rng: np.random.Gene
     return Split(train, test, draw_seed(rng))
 
 
+def _predict_or_fail(samples: Samples, recipe: Recipe, split: Split) -> Arrays:
+    """The classifiers share their preparation, so only after an error is each tried alone."""
+    if len(names := classifier_names(recipe)) == 1:
+        return _predict(samples, recipe, split)
+    with suppress(Exception):
+        return _predict(samples, recipe, split)
+    found: Arrays = {}
+    for name in names:
+        own = tuple(arm for arm in recipe.candidates if arm.classifier == name)
+        try:
+            found |= _predict(samples, replace(recipe, candidates=own, arms=own), split)
+        except Exception as error:
+            message = str(error) or type(error).__name__
+            found[f"error {name}"] = np.frombuffer(message.encode(), dtype=np.uint8)
+    return found
+
+
 def _predict(samples: Samples, recipe: Recipe, split: Split) -> Arrays:
     fit = Fit(recipe, recipe.candidates, samples.rows(split.train), split.seed)
-    names = classifier_names(recipe)
     chosen = [
         min((arm for arm in recipe.candidates if arm.classifier == name), key=fit.inner_loss)
-        for name in names
+        for name in classifier_names(recipe)
     ]
     prepared = fit.preparation.transform(samples.values[split.test])
-    no_covariates = np.empty((len(prepared), 0))
-    decisions: dict[str, tuple[Floats, Integers]] = {}
+    found, no_covariates = {}, np.empty((len(prepared), 0))
     for arm, head in fit.heads(chosen):
         scores = head.scores(prepared[:, head.genes], samples.n_classes)
-        decisions[arm.classifier] = fit.calibrations[arm].decide(scores, no_covariates)
-    return {
-        "probabilities": np.array([decisions[name][0] for name in names]),
-        "predicted": np.array([decisions[name][1] for name in names]),
-    }
+        chances, calls = fit.calibrations[arm].decide(scores, no_covariates)
+        found |= {f"chances {arm.classifier}": chances, f"calls {arm.classifier}": calls}
+    return found
 
 
 def _step(samples: Samples, recipe: Recipe, splits: list[Split], folds: list[Arrays]) -> Step:
     rows = np.concatenate([split.test for split in splits])
     fold = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-    predicted = np.concatenate([arrays["predicted"] for arrays in folds], axis=1)
-    chances = np.concatenate([arrays["probabilities"] for arrays in folds], axis=1)
+    held_out, failures = {}, {}
+    for name in classifier_names(recipe):
+        if errors := [own[f"error {name}"] for own in folds if f"error {name}" in own]:
+            failures[name] = errors[0].tobytes().decode()
+            continue
+        calls, chances = (
+            np.concatenate([own[f"{part} {name}"] for own in folds])
+            for part in ("calls", "chances")
+        )
+        held_out[name] = HeldOut(samples.labels[rows], calls, chances, fold, samples.patients[rows])
     trained_on = [np.bincount(samples.labels[s.train], minlength=samples.n_classes) for s in splits]
-    return Step(
-        balanced_size(np.mean(trained_on, axis=0)),
-        {
-            name: HeldOut(
-                samples.labels[rows], predicted[i], chances[i], fold, samples.patients[rows]
-            )
-            for i, name in enumerate(classifier_names(recipe))
-        },
-    )
+    return Step(balanced_size(np.mean(trained_on, axis=0)), held_out, failures)

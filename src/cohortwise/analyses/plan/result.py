@@ -71,6 +71,10 @@ class Plan(Result):
     ----------
     forecasts
         By classifier. The first is the headline: the best of several would be flattered by luck.
+    failures
+        The error of each classifier that has no forecast.
+    confounding
+        A sentence for each column of studies or batches that gives the label away.
     larger_pilots
         Where the headline is undecided: by size of pilot, the chance that it would settle that.
     """
@@ -81,6 +85,8 @@ class Plan(Result):
     setup: Setup
     study: Study
     forecasts: dict[str, Forecast]
+    failures: dict[str, str]
+    confounding: list[str]
     larger_pilots: dict[int, float]
 
     @property
@@ -140,12 +146,15 @@ class Plan(Result):
             "larger_pilots": self.larger_pilots,
             "validation_patients": self._validation_asked()["patients"].astype(int),
             "classifiers": by_classifier,
+            "failed": self.failures,
             "data": self.setup.findings(),
         }
 
     def answer(self) -> list[str]:
         return [
             *self.about_target(),
+            *self.confounding,
+            *(f"{name} failed, and has no curve: {why}" for name, why in self.failures.items()),
             self.about_pilot(),
             self.about_level(),
             self.about_validation(),
