@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 
 from cohortwise.report.page import Plot
@@ -19,6 +20,9 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "figure.dpi": 300,
     "font.size": 9.5,
     "legend.fontsize": 8.5,
     "legend.frameon": False,
@@ -33,10 +37,12 @@ def save_plot(plot: Plot, folder: Path) -> bytes:
     folder.mkdir(exist_ok=True)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=plot.size, layout="constrained")
+        layout = ConstrainedLayoutEngine()
+        figure = Figure(figsize=plot.size, layout=layout)
         plot.draw(figure)
+        layout.execute(figure)
+        figure.set_layout_engine(None)  # with any engine, each save would draw it twice
         figure.savefig(svg := folder / f"{plot.name}.svg", metadata={"Date": None})
-        figure.set_layout_engine("none")  # it is laid out already
         figure.savefig(folder / f"{plot.name}.png", pil_kwargs={"compress_level": 1})
     return svg.read_bytes()
 

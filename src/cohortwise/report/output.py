@@ -9,14 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from cohortwise.analyses.result import Result
-from cohortwise.analyses.train import Training
 from cohortwise.errors import InputError
 from cohortwise.io.atomic import staged
 from cohortwise.io.csv_output import write_csv
-from cohortwise.model import storage
 from cohortwise.registry import Registry
 from cohortwise.report.page import Page, render
 
@@ -31,6 +28,7 @@ PAGES = Registry(
         "plan": "planning:page",
         "predict": "prediction:page",
         "signature": "signature:page",
+        "survival": "survival:page",
         "train": "training:page",
     },
 )
@@ -46,10 +44,10 @@ def write(result: Result, folder: str | PathLike[str]) -> Path:
     folder, page = Path(folder), PAGES[result.command](result)
     earlier = _earlier_files(folder, result.command)
     with staged(folder) as staging:
-        if isinstance(result, Training):
-            storage.save(result.model, staging / storage.MODEL_FILE)
         for name, fitted in result.estimators().items():
-            storage.save(fitted, staging / name)
+            from cohortwise.model.storage import save  # scikit-learn is slow to import
+
+            save(fitted, staging / name)
         for name, table in result.tables().items():
             write_csv(table, staging / name)
         html = render(page, result, _draw(page, staging / "figures"))
@@ -114,6 +112,6 @@ def _plain(value: Any) -> Any:
             return value if math.isfinite(value) else None
         case str() | int() | None:
             return value
-        case PathLike() | BaseEstimator():
-            return str(value)
+    if isinstance(value, PathLike) or hasattr(value, "get_params"):
+        return str(value)
     return type(value).__name__  # a cohort or a table, whose content does not belong here

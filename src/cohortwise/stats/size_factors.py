@@ -138,20 +138,23 @@ def _quantile(values: Floats, level: float) -> float:
     """As ``np.quantile``, whose overhead would be most of the cost; NaN of no values."""
     if not len(values):
         return np.nan
-    ordered = np.sort(values)
     below, excess = divmod(level * (len(values) - 1), 1)
-    low, high = ordered[int(below)], ordered[int(below) + (excess > 0)]
+    upper = np.partition(values, int(below))[int(below) :]
+    low, high = upper[0], upper[int(excess > 0) :].min()
     return float(low + excess * (high - low))
 
 
 def _untrimmed(values: Floats, trim: float) -> Mask:
     """Drop a share of the values at each end; tied values stay or go by their mean rank."""
-    ordered = np.sort(values)
     cut = int(len(values) * trim)
-    low, high = edges = ordered[[cut, -1 - cut]]
-    low_rank, high_rank = (
-        ordered.searchsorted(edges) + ordered.searchsorted(edges, "right") - 1
-    ) / 2
-    above = values >= low if low_rank >= cut else values > low
-    below = values <= high if high_rank <= len(values) - 1 - cut else values < high
-    return above & below
+    # Two partitions, since numpy vectorises only that at one place.
+    upper = np.partition(values, cut)[cut:]
+    low = upper[0]
+    upper.partition(-1 - cut)
+    high = upper[-1 - cut]
+
+    def dropped(beyond: Mask, with_ties: Mask) -> Mask:
+        mean_rank = (np.count_nonzero(beyond) + np.count_nonzero(with_ties) - 1) / 2
+        return beyond if mean_rank >= cut else with_ties
+
+    return ~(dropped(values < low, values <= low) | dropped(values > high, values >= high))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cohortwise.analyses.signature.comparison import Comparison
 from cohortwise.arrays import Floats, Integers, Mask
-from cohortwise.model.fitting import Samples
+from cohortwise.model.fitting import Fit, Samples
 from cohortwise.model.preparation import Preparation, prepare
 from cohortwise.model.recipe import Recipe
 from cohortwise.options.signature import SignatureOptions
@@ -75,10 +75,18 @@ class Differential:
         return notes
 
 
-def differential(recipe: Recipe, comparison: Comparison, samples: Samples) -> Differential:
-    """Filter, normalise and test. A contrast whose class is absent is NaN throughout."""
+def differential(
+    recipe: Recipe, comparison: Comparison, samples: Samples, fitted: Fit | None = None
+) -> Differential:
+    """Filter, normalise and test. A contrast whose class is absent is NaN throughout.
+
+    A model ``fitted`` on the same samples lends its preparation, unless some are to be merged.
+    """
     units = comparison.units(samples, counts=recipe.scale == "counts")
-    preparation, prepared = prepare(recipe, units.values, units.labels)
+    if fitted and comparison.replicates == "independent":
+        preparation, prepared = fitted.preparation, fitted.prepared
+    else:
+        preparation, prepared = prepare(recipe, units.values, units.labels)
     if prepared.counts is None:
         # Filled values would pass for observations, and shrink the variance.
         missing = np.isnan(units.values)[:, preparation.kept]

@@ -62,7 +62,7 @@ class SignatureJob:
         for name, (probabilities, predicted) in decisions.items():
             found |= {f"{name} probabilities": probabilities, f"{name} predicted": predicted}
         importances = self._importances(model, selected, split)
-        return found | self._calls(training) | {"importances": importances}
+        return found | self._calls(training, fit) | {"importances": importances}
 
     def held_out(self, name: str, splits: list[Split], folds: list[Arrays]) -> HeldOut:
         """The predictions of ``FULL`` or ``PANEL`` over all folds."""
@@ -75,11 +75,11 @@ class SignatureJob:
             self.samples.patients[rows],
         )
 
-    def _calls(self, training: Samples) -> Arrays:
+    def _calls(self, training: Samples, fit: Fit) -> Arrays:
         """Genes x contrasts calls, and which contrasts these samples could test at all."""
         calls = np.zeros((training.values.shape[1], len(self.comparison.contrasts)), dtype=np.int8)
         try:
-            tests = differential(self.recipe, self.comparison, training)
+            tests = differential(self.recipe, self.comparison, training, fit)
         except Confounded:
             return {"calls": calls, "tested": np.zeros(calls.shape[1], dtype=bool)}
         calls[tests.preparation.kept] = tests.calls(self.options)
