@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cohortwise.analyses.duration import announce_duration
 from cohortwise.analyses.selection import Task
 from cohortwise.arrays import Integers
 from cohortwise.errors import InputError
@@ -43,8 +44,15 @@ def check_feasible(task: Task, recipe: Recipe, training_sets: list[Integers]) ->
     in_use = {name for arm in recipe.arms for name in (arm.classifier, arm.augment)}
     if idle := sorted(set(options.parameters) - in_use):
         notes.append(f"--parameters sets {', '.join(idle)}, which this run does not use.")
-    if recipe.ranking != "limma" and np.isnan(samples.values).any():
+    if recipe.ranking in ("voom", "deseq2") and np.isnan(samples.values).any():
         notes.append("Where training counts are missing, genes are ranked by limma on the logs.")
+    if recipe.ranking == "fcbf":
+        notes.append(
+            "FCBF selects its own genes in each fold, so a number of genes is an upper limit. "
+            "Where it selects none, the best gene by limma stands in."
+        )
     if not options.inner_folds:
         notes.append("With --inner-folds 0, probabilities are the classifier's own, uncalibrated.")
+    n_genes, jobs = samples.values.shape[1], getattr(options, "jobs", None)
+    announce_duration(recipe, sizes.sum(axis=1).tolist(), n_genes, jobs)
     return notes

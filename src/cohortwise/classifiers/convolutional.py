@@ -2,23 +2,22 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.classifiers.base import Classifier
 from cohortwise.nets import images
-from cohortwise.nets.image_settings import AdversarialSettings, ReaderSettings
+from cohortwise.nets.image_settings import AdversarialSettings, Count, ReaderSettings
 from cohortwise.stats.weights import balancing_weights
-
-_STEPS, _FEWEST_EPOCHS = 300, 10
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _ImageClassifier(ReaderSettings, Classifier):
-    epochs: Annotated[int, Field(gt=0, strict=True)] | None = None
+    trains_networks = True
+
+    epochs: Count | None = None
     random_state: int | None = 0
 
     @abstractmethod
@@ -27,7 +26,7 @@ class _ImageClassifier(ReaderSettings, Classifier):
 
     @abstractmethod
     def _features(self, pixels: Floats) -> Floats:
-        """What the last convolution makes of pixels x samples."""
+        """What the last convolution makes of an image."""
 
     def _fit(self, values: Floats, labels: Integers) -> None:
         from cohortwise.nets.loop import train
@@ -39,8 +38,8 @@ class _ImageClassifier(ReaderSettings, Classifier):
         (network, _), self.loss_curve_ = train(
             learner,
             network,
-            (self._pixels(values).T.astype(np.float32), targets.astype(np.float32)),
-            epochs=self._epochs(len(values)),
+            (self._pixels(values).astype(np.float32), targets.astype(np.float32)),
+            epochs=self.epochs or images.epochs_for(len(values), self.batch_size),
             batch_size=self.batch_size,
             rng=rng,
         )
@@ -49,13 +48,10 @@ class _ImageClassifier(ReaderSettings, Classifier):
     def _scores(self, values: Floats) -> Floats:
         passes = images.in_passes(values, self.frame_)
         scores = [images.scores(self.head_, self._features(self._pixels(rows))) for rows in passes]
-        return np.hstack(scores).T
+        return np.vstack(scores)
 
     def _pixels(self, values: Floats) -> Floats:
         return images.as_pixels(images.rescaled(values, self.scale_), self.frame_)
-
-    def _epochs(self, n_rows: int) -> int:
-        return self.epochs or max(_FEWEST_EPOCHS, _STEPS // -(-n_rows // self.batch_size))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

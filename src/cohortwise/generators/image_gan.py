@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pydantic import NonNegativeFloat
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.generators.deep import DeepGenerator
 from cohortwise.nets import images
 from cohortwise.nets.image_learners import AuxiliaryLearner
-from cohortwise.nets.image_settings import AdversarialSettings
+from cohortwise.nets.image_settings import AdversarialSettings, Share
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -24,8 +25,8 @@ class ImageGAN(AdversarialSettings, DeepGenerator):
 
     space: str = "genes"
     batch_fraction: float = 1.0
-    dropout: float = 0.0
-    weight_decay: float = 0.0
+    dropout: Share = 0.0
+    weight_decay: NonNegativeFloat = 0.0
 
     def _learner(self, output: str) -> AuxiliaryLearner:
         return self._checked(AuxiliaryLearner, output=output)

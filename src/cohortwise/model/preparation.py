@@ -13,6 +13,7 @@ from cohortwise.model.recipe import Recipe
 from cohortwise.options.reading import UNLOGGED
 from cohortwise.preprocess import STEPS
 from cohortwise.stats.design import class_indicators, one_against_rest
+from cohortwise.stats.fcbf import fcbf
 from cohortwise.stats.limma import limma
 from cohortwise.stats.ranking import rank_genes
 
@@ -67,7 +68,14 @@ class Prepared:
         return replace(self, values=values, counts=None), correction
 
     def ranking(self, method: str) -> Integers:
-        """Positions of the genes, best first."""
+        """Positions of the genes, best first. FCBF gives only those that it selects.
+
+        Where that is none, limma's best gene stands in, so that the fold is still scored.
+        """
+        if method == "fcbf":
+            allowed = np.flatnonzero(~self.barred)
+            selected = allowed[fcbf(self.values[:, allowed], self.labels)]
+            return selected if len(selected) else self.ranking("limma")[:1]
         if self.counts is None:
             order = rank_genes(self.values, self.labels, method="limma")
         else:
@@ -121,7 +129,7 @@ def prepare(
     barred = np.zeros(prepared.shape[1], dtype=bool)
     if recipe.without_differential:
         barred = _differential(prepared, labels, *recipe.without_differential)
-    if recipe.ranking == "limma" or np.isnan(filtered).any():
+    if recipe.ranking in ("limma", "fcbf") or np.isnan(filtered).any():
         return preparation, Prepared(prepared, labels, studies, barred)
     same_depth = np.full(len(labels), filtered.sum(axis=1).mean()) if method == "none" else None
     depths = getattr(steps[0], "training_depths_", same_depth) if steps else same_depth

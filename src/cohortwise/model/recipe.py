@@ -1,7 +1,8 @@
 """From options to the configurations that are fitted: which are tried, and which may be chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -33,13 +34,14 @@ class Arm:
     genes: int
     augment: str = NONE
     factor: float = 0.0
+    by_fcbf: bool = field(default=False, compare=False, repr=False)  # so ``genes`` is a limit
 
     @property
     def is_synthetic(self) -> bool:
         return self.augment not in (NONE, CONTROL)
 
     def unaugmented(self) -> "Arm":
-        return Arm(self.classifier, self.genes)
+        return replace(self, augment=NONE, factor=0.0)
 
     def control(self) -> "Arm":
         """The same number of training rows, all of them real."""
@@ -47,7 +49,8 @@ class Arm:
 
     def __str__(self) -> str:
         added = "" if self.augment == NONE else f" with {self.augment} x{self.factor:g}"
-        return f"{self.classifier} on the top {self.genes:,} genes{added}"
+        genes = "up to {:,} genes selected by FCBF" if self.by_fcbf else "the top {:,} genes"
+        return f"{self.classifier} on {genes.format(self.genes)}{added}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,17 +122,21 @@ def make_recipe(options: PipelineOptions, scale: Scale, n_genes: int) -> Recipe:
     def capped(counts: Sequence[int | str]) -> list[int]:
         return list(dict.fromkeys(n_genes if k == "all" else min(int(k), n_genes) for k in counts))
 
-    counts, reference = capped(options.genes or GENE_COUNTS), Arm("auto", capped(GENE_COUNTS)[-1])
+    new_arm = partial(Arm, by_fcbf=options.ranking == "fcbf")
+    counts = capped(options.genes or GENE_COUNTS)
+    reference = new_arm("auto", capped(GENE_COUNTS)[-1])
     variants = [(NONE, 0.0)] if NONE in options.augment or not asked else []
     variants += product(generators, options.factor)
-    grid = [Arm(c, k, *variant) for c, k, variant in product(classifiers, counts, variants)]
+    grid = [new_arm(c, k, *variant) for c, k, variant in product(classifiers, counts, variants)]
     # auto weighs its genes itself, which beats choosing their number on few samples.
     candidates = [
         arm for arm in grid if options.genes or arm.classifier != "auto" or arm.genes == counts[-1]
     ]
     candidates = list(dict.fromkeys(candidates))
     if not options.augment and list(classifiers) == ["auto"]:
-        grid += [Arm("auto", k, DEFAULT_GENERATOR, f) for k, f in product(counts, options.factor)]
+        grid += [
+            new_arm("auto", k, DEFAULT_GENERATOR, f) for k, f in product(counts, options.factor)
+        ]
     beside = [o for arm in grid if arm.is_synthetic for o in (arm.unaugmented(), arm.control())]
     return Recipe(
         options,

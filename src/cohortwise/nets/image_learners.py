@@ -12,7 +12,7 @@ import numpy as np
 import optax
 
 from cohortwise.nets import images
-from cohortwise.nets.descent import descend
+from cohortwise.nets.descent import descend, update
 from cohortwise.nets.layers import OUTPUTS, label_weights
 
 
@@ -45,7 +45,7 @@ class ConvolutionalLearner:
 
         def loss(tried: Any) -> jax.Array:
             features = images.read(tried[0], frame, pixels, 0, moments=[])
-            return _cross_entropy(images.scores(tried[1]["head"], features), batch[1].T)
+            return _cross_entropy(images.scores(tried[1]["head"], features), batch[1])
 
         learnt = network["reader"], network["labels"]
         ((reader, labels), moments), value = descend(self._optimiser(), loss, (learnt, moments))
@@ -85,8 +85,8 @@ class AuxiliaryLearner(ConvolutionalLearner):
         network, side = super().initial(width, n_labels, rng), self._side(width)
         painter = images.initial_painter(self.latent, self.generator_filters, side, rng)
         n_features = images.count_features(self.filters, side)
-        network["labels"]["seed"] = label_weights(n_labels, len(painter["layers"][0][0]), rng)
-        critic = images.uniform_weights((1, n_features + 1), n_features, rng)
+        network["labels"]["seed"] = label_weights(n_labels, painter["layers"][0][0].shape[1], rng)
+        critic = images.uniform_weights((n_features + 1, 1), rng).T
         return network | {"painter": painter, "critic": critic}
 
     def count_weights(self, width: int) -> int:
@@ -96,48 +96,50 @@ class AuxiliaryLearner(ConvolutionalLearner):
     def finished(self, network: Any, real: Any) -> Any:
         """Freeze the generator's batch moments, over classes in their real shares."""
         rng, moments = np.random.default_rng(0), list[Any]()
-        labels = rng.choice(real[1], images.SAMPLES_FOR_MOMENTS).T
-        latent = rng.standard_normal((self.latent, labels.shape[1]), dtype=np.float32)
+        labels = rng.choice(real[1], images.SAMPLES_FOR_MOMENTS)
+        latent = rng.standard_normal((len(labels), self.latent), dtype=np.float32)
         self._generate(_players(network)[0], latent, labels, moments)
         return network | {"moments": moments}
 
     def draw(self, network: Any, labels: Any, rng: np.random.Generator) -> Any:
         drawn = []
         for rows in images.in_passes(labels, network["frame"]):
-            latent = rng.standard_normal((self.latent, len(rows)), dtype=np.float32)
-            drawn.append(self._generate(_players(network)[0], latent, rows.T, network["moments"]))
-        return np.hstack(drawn)[network["frame"][0, :, 0] > 0].T
+            latent = rng.standard_normal((len(rows), self.latent), dtype=np.float32)
+            drawn.append(self._generate(_players(network)[0], latent, rows, network["moments"]))
+        return np.vstack(drawn)[:, network["frame"][0] > 0]
 
     def start(self, network: Any) -> tuple[Any, Any]:
         return network, [self._optimiser().init(player) for player in _players(network)]
 
     def step(self, state: Any, batch: Any, key: jax.Array) -> tuple[Any, jax.Array]:
         frame = state[0]["frame"]
-        real, labels = images.as_pixels(batch[0], frame), batch[1].T
+        real, labels = images.as_pixels(batch[0], frame), batch[1]
         generator, critic = zip(_players(state[0]), state[1], strict=True)
-        wanted = (labels > 0).astype(real.dtype)
-        keys = jax.random.split(key)
-        noise = jax.random.normal(keys[0], (self.critic_steps, self.latent + 1, real.shape[1]))
-        kept = self._kept((self.critic_steps, *real.shape), keys[1])
-        latent, mixtures = noise[:, 1:], jax.scipy.special.ndtr(noise[:, 0])
+        for_noise, for_dropout = jax.random.split(key)
+        noise = jax.random.normal(for_noise, (self.critic_steps, len(real), self.latent + 1))
+        latent, mixtures = noise[..., :-1], jax.scipy.special.ndtr(noise[..., -1:])
+        kept = self._kept(real.shape, for_dropout)
+
+        def generate(weights: Any, latent: jax.Array) -> jax.Array:
+            return self._generate(weights, latent, labels > 0, moments=[])
 
         def train_critic(critic: Any, drawn: Any) -> tuple[Any, jax.Array]:
-            latent, mixture, kept = drawn
-            fake = self._generate(generator[0], latent, wanted, [])
-            rows = real * kept, fake * kept, mixture, labels
+            rows = real * kept, drawn[0] * kept, drawn[1], labels
             return descend(
                 self._optimiser(), lambda tried: self._critic_loss(tried, frame, rows), critic
             )
 
-        def generator_loss(tried: Any) -> jax.Array:
-            realness, logits = self._judge(
-                critic[0], frame, self._generate(tried, latent[-1], wanted, [])
-            )
+        def generator_loss(fake: jax.Array) -> jax.Array:
+            realness, logits = self._judge(critic[0], frame, fake * kept)
             return self.class_weight * _cross_entropy(logits, labels) - realness.mean()
 
-        kept = kept if self.dropout else jnp.ones(self.critic_steps)
-        critic, losses = jax.lax.scan(train_critic, critic, (latent, mixtures, kept))
-        generator, _ = descend(self._optimiser(), generator_loss, generator)
+        # The generator learns from the critic's last fakes, so their forward pass serves both.
+        last, pull_back = jax.vjp(lambda weights: generate(weights, latent[-1]), generator[0])
+        earlier = jax.lax.map(lambda drawn: generate(generator[0], drawn), latent[:-1])
+        critic, losses = jax.lax.scan(
+            train_critic, critic, (jnp.concatenate([earlier, last[None]]), mixtures)
+        )
+        generator = update(self._optimiser(), *pull_back(jax.grad(generator_loss)(last)), generator)
         (painter, seed), (reader, realness, head) = generator[0], critic[0]
         network = {"frame": frame, "painter": painter, "reader": reader, "critic": realness}
         network["labels"] = {"seed": seed, "head": head}
@@ -148,7 +150,7 @@ class AuxiliaryLearner(ConvolutionalLearner):
 
     def _generate(self, generator: Any, latent: Any, labels: Any, moments: list[Any]) -> Any:
         painter, seed = generator
-        pixels = images.paint(painter, latent, seed.T @ labels, self.leak, moments)
+        pixels = images.paint(painter, latent, labels @ seed, self.leak, moments)
         return OUTPUTS[self.output](pixels)
 
     def _judge(self, critic: Any, frame: Any, pixels: Any) -> tuple[jax.Array, jax.Array]:
@@ -157,17 +159,16 @@ class AuxiliaryLearner(ConvolutionalLearner):
         scores = images.scores(
             jnp.vstack([realness, head]), images.read(reader, frame, pixels, self.leak)
         )
-        return scores[0], scores[1:]
+        return scores[:, 0], scores[:, 1:]
 
     def _critic_loss(self, critic: Any, frame: Any, rows: Any) -> jax.Array:
         real, fake, mixture, labels = rows
-        of_real, real_logits = self._judge(critic, frame, real)
-        of_fake, fake_logits = self._judge(critic, frame, fake)
+        realness, logits = self._judge(critic, frame, jnp.vstack([real, fake]))
+        of_real, of_fake = realness.reshape(2, -1)
         between = mixture * real + (1 - mixture) * fake
         slopes = jax.grad(lambda pixels: self._judge(critic, frame, pixels)[0].sum())(between)
-        steepness = ((jnp.sqrt((slopes**2).sum(axis=0) + 1e-12) - 1) ** 2).mean()
-        confusion = _cross_entropy(real_logits, labels)
-        confusion += self.synthetic_weight * _cross_entropy(fake_logits, labels)
+        steepness = ((jnp.sqrt((slopes**2).sum(axis=1) + 1e-12) - 1) ** 2).mean()
+        confusion = 2 * _cross_entropy(logits, jnp.vstack([labels, self.synthetic_weight * labels]))
         return (of_fake - of_real).mean() + self.penalty * steepness + self.class_weight * confusion
 
 
@@ -181,6 +182,6 @@ def _players(network: Any) -> list[tuple[Any, ...]]:
 
 
 def _cross_entropy(logits: jax.Array, labels: jax.Array) -> Any:
-    if not len(labels):
+    if not labels.shape[1]:
         return 0.0
-    return -(labels * jax.nn.log_softmax(logits, axis=0)).sum(axis=0).mean()
+    return -(labels * jax.nn.log_softmax(logits)).sum(axis=1).mean()

@@ -8,9 +8,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, TypeAdapter, Valida
 
 from cohortwise.errors import InputError
 
-_Count = Annotated[int, Field(gt=0, strict=True)]
-_Share = Annotated[float, Field(ge=0, lt=1)]
-_Filters = Annotated[Sequence[_Count], Field(min_length=1, max_length=5)]
+Count = Annotated[int, Field(gt=0, strict=True)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+_Filters = Annotated[Sequence[Count], Field(min_length=1, max_length=5)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -28,10 +28,10 @@ class ReaderSettings:
     """
 
     filters: _Filters = (8, 16)
-    dropout: _Share = 0.3
+    dropout: Share = 0.3
     weight_decay: NonNegativeFloat = 1.0
     learning_rate: PositiveFloat = 1e-3
-    batch_size: Annotated[_Count, Field(ge=2)] = 32
+    batch_size: Annotated[Count, Field(ge=2)] = 32
 
     def _checked(self, learner: Any, **others: Any) -> Any:
         """Build a learner, refusing a setting before it fails obscurely in compiled code."""
@@ -70,9 +70,9 @@ class AdversarialSettings(ReaderSettings):
     """
 
     generator_filters: _Filters = (8, 8, 4)
-    latent: _Count = 250
-    leak: _Share = 0.2
-    critic_steps: _Count = 3
+    latent: Count = 250
+    leak: Share = 0.2
+    critic_steps: Count = 3
     penalty: NonNegativeFloat = 10.0
     class_weight: PositiveFloat = 1.0
     synthetic_weight: NonNegativeFloat = 1.0

@@ -26,7 +26,7 @@ class GeneratorOptions(SampleOptions):
     """Generator (given lists, the first of each makes the samples, and all are scored)"""
 
     model: OneOrMore[str] = ("copula",)
-    """copula, mix, vae, cvae, gan, wgan, wgan-gp, maf, realnvp or glow."""
+    """copula, mix, vae, cvae, gan, wgan, wgan-gp, tgand, maf, realnvp or glow."""
     epochs: CommaList[PositiveInt | Literal["early"]] = ()
     """The most epochs that a network trains for, or early: up to 1000, with a patience of 30."""
     batch_fraction: CommaList[Annotated[float, Field(gt=0, le=1)]] = ()

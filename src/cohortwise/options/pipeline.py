@@ -65,8 +65,9 @@ class PreparationOptions(Options):
     """Take log2(x + 1) of counts and linear values. Other scales are never logged."""
     standardise: Literal["zscore", "minmax", "none"] = "zscore"
     """How each gene is scaled for the classifier."""
-    ranking: Literal["auto", "limma", "voom", "deseq2"] = "auto"
-    """How genes are ranked; auto is voom for counts and limma otherwise."""
+    ranking: Literal["auto", "limma", "voom", "deseq2", "fcbf"] = "auto"
+    """How genes are ranked; auto is voom for counts and limma otherwise. fcbf keeps only genes
+    that are relevant and not redundant."""
 
 
 class PipelineOptions(PreparationOptions):
@@ -74,12 +75,12 @@ class PipelineOptions(PreparationOptions):
 
     classifier: Annotated[CommaList[Any], Field(min_length=1)] = ("auto",)
     """One or more of auto, ridge, elastic-net, lda, svm, knn, tree, forest, two-stage-forest,
-    xgboost, mlp."""
+    xgboost, mlp, cnn, tgand."""
     genes: CommaList[PositiveInt | Literal["all"]] = ()
     """Numbers of top genes to try, or all. By default 5 to 1000."""
     augment: CommaList[Any] = ()
     """Generators of synthetic training samples: none, mix, copula, vae, cvae, gan, wgan, wgan-gp,
-    maf, realnvp, glow."""
+    tgand, maf, realnvp, glow."""
     augment_on: Literal["top", "all"] = "top"
     """Fit generators on the top genes, or on all that pass the filter."""
     factor: Annotated[CommaList[Annotated[float, Field(gt=0, le=100)]], Field(min_length=1)] = (2,)

@@ -29,6 +29,8 @@ _NAMES = {
     "two-stage-forest": "a two-stage random forest with balanced down-sampling",
     "xgboost": "gradient-boosted trees",
     "mlp": "a multilayer perceptron",
+    "cnn": "a convolutional network on profiles laid out as images",
+    "tgand": "an auxiliary-classifier Wasserstein GAN on profiles laid out as images",
     "mix": "mixed weighted observations",
     "copula": "a Gaussian copula",
     "vae": "a variational autoencoder",
@@ -123,10 +125,17 @@ def describe_preparation(setup: Setup) -> list[str]:
     if recipe.scale in UNLOGGED and options.log and setup.normalisation != "ranks":
         sentences.append("Values were transformed by log2(x + 1).")
     scaled = {"zscore": " and standardised", "minmax": " and scaled from 0 to 1", "none": ""}
+    if recipe.ranking == "fcbf":
+        ranked = (
+            "selected by the fast correlation-based filter after MDL discretisation (or, if it "
+            "selected none, the best one by limma)"
+        )
+    else:
+        ranked = f"ranked by {_NAMES[recipe.ranking]}"
     return [
         *sentences,
         "Any missing values were filled from the training samples.",
-        f"Genes were ranked by {_NAMES[recipe.ranking]}{scaled[options.standardise]}.",
+        f"Genes were {ranked}{scaled[options.standardise]}.",
     ]
 
 
@@ -137,7 +146,8 @@ def describe_model(setup: Setup) -> list[str]:
     augmented = [arm for arm in arms if arm.augment != NONE]
     how = "with" if len(augmented) == len(arms) else "with or without"
     added = f", {how} augmentation by {_augmentations(augmented)}" if augmented else ""
-    sentences = [f"The classifier was {classifiers}, on the top {counts} genes{added}."]
+    top, afresh = ("up to", "FCBF") if setup.recipe.ranking == "fcbf" else ("the top", "limma")
+    sentences = [f"The classifier was {classifiers}, on {top} {counts} genes{added}."]
     for method, parameters in options.parameters.items():
         settings = ", ".join(f"{name} = {value}" for name, value in parameters.items())
         sentences.append(f"The settings of {method} were {settings}.")
@@ -147,8 +157,8 @@ def describe_model(setup: Setup) -> list[str]:
     prevalence = f"a prevalence of {options.prevalence:g}" if options.prevalence else None
     aim = f"a sensitivity of {options.sensitivity:g}" if options.sensitivity else None
     sentences.append(
-        f"An inner {options.inner_folds}-fold cross-validation, ranking afresh by limma, served "
-        "to "
+        f"An inner {options.inner_folds}-fold cross-validation, ranking afresh by {afresh}, "
+        "served to "
         f"{choice}calibrate probabilities to {prevalence or 'the training prevalence'} by Platt's "
         f"method, and to set the threshold for {aim or 'balanced accuracy'}."
     )
