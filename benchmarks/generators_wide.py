@@ -1,6 +1,6 @@
 """Peak memory of generate on a genome-wide cohort, with every model in turn in one process.
 
-python benchmarks/generators_wide.py COHORT
+python benchmarks/generators_wide.py COHORT [MODEL...]
 """
 
 import resource
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cohortwise as cw
 from cohortwise.generators import GENERATORS
+from cohortwise.stats.fidelity.markers import dead_in_a_resample
 
 
 def main() -> None:
@@ -17,7 +18,9 @@ def main() -> None:
     cohort = cw.read(folder / "expression.csv.gz", samples=folder / "samples.csv")
     real = cohort.expression
     print(cohort, f"median total {real.sum(axis=1).median():.3g}")
-    for model in (name for name in GENERATORS if name != "repeat"):
+    usual = dead_in_a_resample(real.to_numpy(), len(real))
+    print(f"A resample of the real samples: {usual:.0f} genes all zero")
+    for model in sys.argv[2:] or (name for name in GENERATORS if name != "repeat"):
         start = time.process_time()
         result = cw.generate(
             cohort, "label", model=model, fidelity=model == "copula", repeats=1, jobs=1

@@ -34,7 +34,7 @@ from cohortwise.preprocess import STEPS
 
 COHORT, GANS = "tb-rnaseq-6studies", ("gan", "wgan-gp")
 PROTOCOLS = {"components": "augmentation-sweep", "scaled-genes": "augmentation-sweep-full"}
-EPOCHS, GENES, FACTOR = {"components": 8, "scaled-genes": 2}, [200, 600], 3
+EPOCHS, GENES, FACTOR = {"components": 10, "scaled-genes": 1}, [200, 600], 3
 SWEEP = with_files({"protocol": "augmentation-sweep"})
 
 
@@ -61,8 +61,8 @@ def our_gan(
     learner = generator._learner(output)
     start, network = timed(clock, partial(learner.initial, real.shape[1], 0, rng))
     run = partial(train, learner, network, (real, real[:, :0]), batch_size=len(real), rng=rng)
-    first, _ = timed(clock, partial(run, epochs=1))
-    epoch = timed(clock, partial(run, epochs=epochs))[0] / epochs  # setting up counts against us
+    first, short, long = (timed(clock, partial(run, epochs=n))[0] for n in (1, 1, 1 + epochs))
+    epoch = (long - short) / epochs  # what is left of the first run is compiling and setting up
     return np.array([start + first + epoch * (generator.epochs - 1), epoch])
 
 
@@ -70,6 +70,16 @@ def classifier_share(n_augmented_arms: int, n_timed_arms: int) -> float:
     """The share of a fold's training rows that was timed: the plain arm, and some at one factor."""
     rows = len(SWEEP["genes"]) * (1 + n_augmented_arms * sum(1 + f for f in SWEEP["factor"]))
     return len(GENES) * (1 + n_timed_arms * (1 + FACTOR)) / rows
+
+
+def our_fold_without_gans(cohort: cw.Cohort, n_rows: int, clock: Callable[[], float]) -> float:
+    """A first run pays for preparing, ranking and compiling; two more price the gene counts."""
+    part = {"augment": "none,mix", "factor": FACTOR, "train_size": n_rows, "repeats": 1, "jobs": 1}
+    run = partial(cw.evaluate, cohort, "label", protocol=PROTOCOLS["components"], **part)
+    first, short, long = (
+        timed(clock, partial(run, genes=genes))[0] for genes in ([50, *GENES], [50], [50, *GENES])
+    )
+    return first + (long - short) / classifier_share(4, 2)
 
 
 def run_peer(python: str, device: str, fold: dict[str, Any], epochs: dict[str, int]) -> Any:
@@ -121,9 +131,7 @@ def main() -> None:
             peer[space] += theirs * SWEEP["parameters"][name]["epochs"]
             print(f"An epoch of {name} on {space}: {epoch:.3g} s; peer {theirs:.3g} s", flush=True)
 
-    part = {"genes": GENES, "augment": "none,mix", "factor": FACTOR, "train_size": len(labels)}
-    evaluate = partial(cw.evaluate, cohort, "label", protocol=PROTOCOLS["components"], jobs=1)
-    our_classifiers = timed(clock, partial(evaluate, repeats=1, **part))[0] / classifier_share(4, 2)
+    our_classifiers = our_fold_without_gans(cohort, len(labels), clock)
     peer_classifiers = found["classifiers"] / classifier_share(3, 1)
     print(f"A fold's classifiers: {our_classifiers:.0f} s; peer {peer_classifiers:.0f} s")
     hours = SWEEP["folds"] / 3600

@@ -34,7 +34,7 @@ def test_the_command_writes_a_marked_cohort_of_counts(cohort, tmp_path):
     assert made.scale == "counts" and made.expression.shape == (31, 40)
     assert cw.load(out / "generator.cohortwise").classes_.tolist() == ["case", "control"]
     scores = pd.read_csv(out / "fidelity.csv", index_col="metric")
-    assert len(scores) == 20 and scores.loc["synthetic_trained_auc", "synthetic"] > 0.95
+    assert len(scores) == 21 and scores.loc["synthetic_trained_auc", "synthetic"] > 0.95
     assert json.loads((out / "summary.json").read_text())["n_synthetic"] == 31
     with pytest.raises(cw.InputError, match="Every sample is marked as synthetic"):
         cw.evaluate(made, "status")

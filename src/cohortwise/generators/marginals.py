@@ -54,7 +54,10 @@ def _quantiles(ordered: Floats) -> Floats:
     # A lowest value that recurs is a floor, such as no reads: it keeps its share, and has no tail.
     on_floor = (ordered == lowest).sum(axis=1, keepdims=True)
     floor_ends = np.where(on_floor > 1, ndtri(on_floor / n), -np.inf)
-    quantiles[floor_ends + _STEP / 2 >= _KNOTS] = 0
+    # Smoothing must not put values between the floor and the next, where a lone read would fade.
+    gaps = np.take_along_axis(ordered, np.minimum(on_floor, n - 1), axis=1) - lowest
+    np.maximum(quantiles, gaps, out=quantiles, where=on_floor > 1)
+    quantiles[floor_ends >= _KNOTS] = 0
     return lowest + quantiles
 
 

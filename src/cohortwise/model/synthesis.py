@@ -61,7 +61,7 @@ class Synthesiser:
                 min_mean=blueprint.min_mean, min_sd=blueprint.min_sd, log=self.scale in UNLOGGED
             ).fit(real.values)
             self.kept, self.notes = step.kept_, step.notes_
-        values = filled(real.values[:, self.kept])
+        values = filled(real.genes(self.kept), seed)
         self._totals, self._labels = values.sum(axis=1), real.labels
         self._depths = np.ones(len(values))
         if blueprint.normalise != "none":
@@ -89,12 +89,28 @@ class Synthesiser:
             # A few abundant genes make the total, so their tails can give an absurd one.
             totals = np.maximum(values.sum(axis=1), 1e-9)
             values *= (totals.clip(self._totals.min(), self._totals.max()) / totals)[:, None]
-        return Profiles(np.round(values) if self.scale == "counts" else values, labels)
+        if self.scale == "counts":
+            # Rounding to the nearest would silence a gene whose draws all lie below a half.
+            values = np.floor(values + rng.random(values.shape))
+        return Profiles(values, labels)
 
 
-def filled(values: Floats) -> Floats:
-    """Missing values replaced by their gene's median among these same samples."""
-    return STEPS["impute"]().fit_transform(values) if np.isnan(values).any() else values
+def filled(profiles: Profiles, seed: int) -> Floats:
+    """Each missing value replaced by a random measured one of its gene, in its class if any.
+
+    A median would narrow the genes, blur the classes, and mark a set by its repeated values.
+    """
+    if not np.isnan(profiles.values).any():
+        return profiles.values
+    values, rng = profiles.values.copy(), np.random.default_rng([seed, 2])
+    for rows in (*(profiles.labels == c for c in np.unique(profiles.labels)), slice(None)):
+        part = values[rows]
+        is_missing = np.isnan(part)
+        gaps = np.nonzero(is_missing)
+        donors = rng.random(len(gaps[1])) * (~is_missing).sum(axis=0)[gaps[1]]
+        part[gaps] = np.sort(part, axis=0)[donors.astype(int), gaps[1]]  # NaN sorts last
+        values[rows] = part
+    return np.nan_to_num(values)
 
 
 def on_log_scale(values: Floats, scale: Scale) -> Floats:

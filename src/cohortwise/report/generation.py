@@ -21,10 +21,14 @@ METRICS = {
     ),
     "synthetic_trained_auc": ("Trained on synthetic", "The AUC on unseen real samples."),
     "pilot_distance": ("Pilot distance", "To the nearest pilot sample. Below 1 leans to copying."),
+    "copied_share": (
+        "Near copies",
+        "The share that lie far closer to the pilot than real ones do.",
+    ),
     "membership_auc": ("Membership AUC", "How well pilot patients are picked out. 0.5 is chance."),
     "mean_error": ("Error of means", "The typical gene's, on the log scale."),
     "sd_error": ("Error of SDs", "The typical gene's, on the log scale."),
-    "sparsity_error": ("Error of sparsity", "The typical gene's, in its share of zeros."),
+    "sparsity_error": ("Error of sparsity", "In the share of zeros, of the genes that have any."),
     "mean_mad": ("MAD of means", _MAD),
     "sd_mad": ("MAD of SDs", "Likewise for SDs."),
     "sparsity_mad": ("MAD of sparsity", "Likewise for the share of zeros."),
@@ -44,14 +48,19 @@ def page(result: Generation) -> Page:
     sizes, options = result.class_sizes, result.options
     classes = f' in {len(sizes)} classes of "{options.label}"' if options.label else ""
     tiles, sections = [], []
-    if len(result.fidelity):
+    if result.pictures:
         tiles = [
             Tile(METRICS[str(name)][0], f"{row.synthetic:z.2f}", f"real: {row.real:z.2f}")
             for name, row in result.headline.iterrows()
             if name in _MAIN
         ]
         sections = [_embeddings(result), _scores(result), _covariances(result)]
+    if len(result.fidelity):
         sections += _grid(result)
+    if len(failures := result.failures):
+        finding = "These have no scores, even from pilots on which they finished."
+        shown = failures.loc[:, (failures != "").any()].rename(columns=_heading)
+        sections.append(Section("Settings that failed", finding, table=shown))
     if len(result.losses):
         caption = "The fit on all the samples. For a GAN this is the critic's loss."
         curve = Plot("losses", caption, partial(plots.draw_losses, losses=result.losses))
@@ -100,9 +109,9 @@ def _scores(result: Generation) -> Section:
         table=pd.DataFrame(rows, columns=["Score", "Synthetic", "Real", "Meaning"]),
         help="A generator inherits its pilot's sampling error and adds its own, so errors about "
         "1.4 times the real ones are as good as a faithful one gets. Plain copies of the pilot "
-        "would match the real column on everything but the pilot distance and the "
-        "membership AUC; for those two, the real column is from other real patients. A low "
-        "membership AUC shows only that two simple guesses failed.",
+        "would match the real column on everything but the pilot distance, near copies and the "
+        "membership AUC; for those, the real column is from other real patients. A low "
+        "membership AUC shows only that three simple guesses failed.",
     )
 
 
@@ -131,8 +140,9 @@ def _covariances(result: Generation) -> Section:
 def _grid(result: Generation) -> list[Section]:
     scores = result.fidelity[result.fidelity["metric"].isin(_MAIN)]
     varied = [key for key in KEYS if len(set(scores[key]) - {""}) > 1]
-    if not varied:
+    if not varied and result.pictures:
         return []
+    varied = varied or ["model"]
     table = scores.pivot_table("synthetic", varied, "metric", sort=False)
     figures = [
         Plot(
@@ -149,7 +159,7 @@ def _grid(result: Generation) -> list[Section]:
             "Every setting",
             "All were tried on the same pilots. The best of many owes something to luck.",
             figures,
-            table.rename(columns={key: key.replace("_", " ").capitalize() for key in varied}),
+            table.rename(columns={key: _heading(key) for key in varied}),
         )
     ]
     gains = result.gains[result.gains["metric"] == "energy_distance"]
@@ -175,6 +185,10 @@ def _grid(result: Generation) -> list[Section]:
     return sections
 
 
+def _heading(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
 def _methods(result: Generation) -> str:
     options, sentences = result.options, []
     if result.generator:
@@ -187,7 +201,7 @@ def _methods(result: Generation) -> str:
             f"Synthetic samples were drawn with cohortwise {version('cohortwise')} from its "
             f"{options.model[0]} generator ({settings}), fitted on a log scale on all real samples."
         )
-    if len(result.fidelity):
+    if result.pictures:
         n_pilot, n_unseen = result.pictures["sizes"]
         sentences.append(
             f"Fidelity was scored against {n_unseen} real samples of a separate cohort."

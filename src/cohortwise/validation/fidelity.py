@@ -1,7 +1,7 @@
 """Synthetic samples against real ones that their generator never saw, with a real yardstick.
 
 The yardstick puts the pilot, the real samples that the generator learnt from, in the synthetic
-samples' place. For the two measures of copying it puts some of the unseen samples there.
+samples' place. For the measures of copying it puts some of the unseen samples there.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from cohortwise.arrays import Floats, Integers
 from cohortwise.classifiers import CLASSIFIERS
 from cohortwise.errors import InputError
-from cohortwise.model.synthesis import Profiles, filled, on_log_scale
+from cohortwise.model.synthesis import Profiles, on_log_scale
 from cohortwise.options.reading import Scale
 from cohortwise.preprocess import STEPS
 from cohortwise.stats.fidelity import covariance, differential, distances
@@ -27,6 +27,7 @@ METRICS = (
     "detection_auc",
     "synthetic_trained_auc",
     "pilot_distance",
+    "copied_share",
     "membership_auc",
     "mean_error",
     "sd_error",
@@ -49,7 +50,7 @@ _CLASSIFIER_GENES = 200
 class Reference:
     """The unseen real samples, ready to be compared with.
 
-    Every set has the same classes, coded from 0, with two samples or more in each.
+    Every set has the same classes, coded from 0, with two samples or more in each, and no gaps.
     """
 
     def __init__(
@@ -69,20 +70,25 @@ class Reference:
         self._tests = self._class_tests(self.real) if len(self.classes) > 1 else None
 
     def logged(self, profiles: Profiles) -> Profiles:
-        return Profiles(on_log_scale(filled(profiles.values), self.scale), profiles.labels)
+        return Profiles(on_log_scale(profiles.values, self.scale), profiles.labels)
 
     def scaled(self, values: Floats) -> Floats:
         """The genes that vary, in units of their SD within the unseen samples' classes."""
         return values[:, self.varying] / self.sds
 
+    def matched(self, drawn: Profiles) -> Profiles:
+        """No more of each class than are unseen: p-values and clusters depend on the number."""
+        place = pd.Series(drawn.labels).groupby(drawn.labels).cumcount().to_numpy()
+        return drawn.rows(place < np.bincount(self.real.labels)[drawn.labels])
+
     def scores(self, drawn: Profiles, pilot: Profiles) -> Floats:
         """A row of ``METRICS`` for the drawn samples, and one for the yardstick. All are logged."""
-        seen, unseen = self.scaled(pilot.values), self.scaled(self.real.values)
         stand_ins = np.argsort(self.real.labels, kind="stable")[::2]
+        others = np.delete(np.arange(len(self.real.labels)), stand_ins)
         rows = [
-            self._resemblance(drawn) | _copying(self.scaled(drawn.values), seen, unseen),
-            self._resemblance(pilot)
-            | _copying(unseen[stand_ins], seen, np.delete(unseen, stand_ins, axis=0)),
+            self._resemblance(self.matched(drawn)) | _copying(drawn, pilot, self.real),
+            self._resemblance(self.matched(pilot))
+            | _copying(self.real.rows(stand_ins), pilot, self.real.rows(others)),
         ]
         return pd.DataFrame(rows, columns=METRICS).to_numpy(dtype=float)
 
@@ -141,8 +147,17 @@ def deviations(profiles: Profiles) -> Floats:
     return profiles.values - class_means(*profiles)[profiles.labels]
 
 
-def _copying(drawn: Floats, pilot: Floats, unseen: Floats) -> dict[str, float]:
-    return {
-        "pilot_distance": distances.pilot_distance(drawn, pilot, unseen),
-        "membership_auc": distances.membership_auc(drawn, pilot, unseen),
-    }
+def _copying(drawn: Profiles, pilot: Profiles, unseen: Profiles) -> dict[str, float]:
+    """Within classes, whose shares may differ between the sets, and weighted by their pilots."""
+    # The unseen samples' own SDs would push all others outward, and so hide the pilot.
+    sds = deviations(pilot.joined(unseen)).std(axis=0)
+    varying, sizes = sds > 1e-9, np.bincount(pilot.labels)
+    measures = distances.pilot_distance, distances.copied_share, distances.membership_auc
+    scores = []
+    for label in range(len(sizes)):
+        sets = [
+            x.values[x.labels == label][:, varying] / sds[varying] for x in (drawn, pilot, unseen)
+        ]
+        scores.append([measure(*sets) for measure in measures])
+    means = np.average(scores, axis=0, weights=sizes)
+    return {measure.__name__: mean for measure, mean in zip(measures, means, strict=True)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.decomposition import PCA
 
-from cohortwise.arrays import Integers
+from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
 from cohortwise.io.extras import require
 from cohortwise.model.synthesis import Blueprint, Profiles, Synthesiser
@@ -18,14 +18,19 @@ from cohortwise.validation.fidelity import Reference, deviations
 from cohortwise.validation.runner import Arrays
 
 MOST_SCORED = 500  # distances and clustering grow with the square of this
+_MOST_SEARCHED = 1000  # synthetic samples, for traces of the pilot
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """What is scored, on which split. ``maker`` is a blueprint, or samples made elsewhere."""
+    """What is scored, on which split. ``maker`` is a blueprint, or samples made elsewhere.
+
+    ``released`` is how many samples of each class are written for a real one.
+    """
 
     maker: Blueprint | Profiles
     split: Split
+    released: Floats
     pictures: tuple[str, ...] = ()
 
 
@@ -41,17 +46,26 @@ def draw_pilot(
 
 
 def run_trial(real: Profiles, scale: Scale, groups: Sequence[Integers], trial: Trial) -> Arrays:
-    """``scores`` has a row for the synthetic samples and one for the real yardstick."""
+    """``scores`` has a row for the synthetic samples and one for the real yardstick.
+
+    A trial that fails has only ``failure``, the bytes of its message, so that a grid can go on.
+    """
+    try:
+        return _scored(real, scale, groups, trial)
+    except ValueError as error:
+        return {"failure": np.frombuffer(str(error).encode(), dtype=np.uint8)}
+
+
+def _scored(real: Profiles, scale: Scale, groups: Sequence[Integers], trial: Trial) -> Arrays:
     split, maker = trial.split, trial.maker
     rng = np.random.default_rng(split.seed)
     pilot, unseen = real.rows(rng.permutation(split.train)), real.rows(rng.permutation(split.test))
     unseen = unseen.rows(slice(MOST_SCORED))
     if isinstance(maker, Profiles):
-        drawn = maker.rows(rng.permutation(len(maker.labels))[:MOST_SCORED])
+        drawn = maker.rows(rng.permutation(len(maker.labels))[:_MOST_SEARCHED])
     else:
         fitted = Synthesiser(maker, real.rows(split.train), split.seed)
-        wanted = unseen.labels[np.isin(unseen.labels, pilot.labels)]
-        drawn = fitted.draw(dict(zip(*np.unique_counts(wanted), strict=True)), split.seed)
+        drawn = fitted.draw(_counts_to_draw(trial, pilot, unseen), split.seed)
         pilot, unseen = pilot.genes(fitted.kept), unseen.genes(fitted.kept)
         groups = [np.flatnonzero(np.isin(fitted.kept, group)) for group in groups]
     classes, (drawn, pilot, unseen) = _in_shared_classes(drawn, pilot, unseen)
@@ -62,9 +76,20 @@ def run_trial(real: Profiles, scale: Scale, groups: Sequence[Integers], trial: T
         "sizes": np.array([len(pilot.labels), len(unseen.labels)]),
     }
     if trial.pictures:
-        found |= _pictures(reference, drawn, pilot, trial.pictures)
+        drawn = reference.matched(drawn)
+        found |= _pictures(reference, drawn, reference.matched(pilot), trial.pictures)
         found["point_labels"] = classes[np.concatenate([reference.real.labels, drawn.labels])]
     return found
+
+
+def _counts_to_draw(trial: Trial, pilot: Profiles, unseen: Profiles) -> dict[int, int]:
+    """As many as are unseen or, if more, as are released: more samples give more away."""
+    n_seen, n_unseen = (
+        np.bincount(x.labels, minlength=len(trial.released)) for x in (pilot, unseen)
+    )
+    released = trial.released * n_seen
+    released *= _MOST_SEARCHED / max(released.sum(), _MOST_SEARCHED)
+    return {int(c): max(int(n_unseen[c]), round(released[c])) for c in np.flatnonzero(n_seen)}
 
 
 def _in_shared_classes(*sets: Profiles) -> tuple[Integers, list[Profiles]]:

@@ -14,6 +14,7 @@ from cohortwise.analyses.generate.study import run_study
 from cohortwise.analyses.loading import load
 from cohortwise.analyses.selection import find_category
 from cohortwise.analyses.synthetic_rows import ID_PREFIX, MARK
+from cohortwise.arrays import Floats
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.generators.base import apportion
@@ -21,7 +22,9 @@ from cohortwise.io.extras import require
 from cohortwise.io.limits import check_cohort
 from cohortwise.model.synthesis import Synthesiser
 from cohortwise.options.generate import GenerateOptions
-from cohortwise.stats.fidelity.markers import varies
+from cohortwise.stats.fidelity.markers import dead_in_a_resample, varies
+
+_MOST_TO_LEAVE_OUT = 10
 
 
 def generate(cohort: Any, label: str | None = None, **given: Any) -> Generation:
@@ -42,28 +45,31 @@ def generate(cohort: Any, label: str | None = None, **given: Any) -> Generation:
     if options.umap:
         require("umap", "umap")
     makers: Any
-    made, generator = None, None
+    made, generator, failed = None, None, dict[Setting, str]()
+    sizes = np.bincount(inputs.real.labels)
+    released = np.zeros(len(sizes))
     if options.synthetic is None:
         counts = _class_counts(inputs, options)
-        makers = make_blueprints(inputs, options)
+        released[list(counts)] = list(counts.values()) / sizes[list(counts)]
+        makers, failed = make_blueprints(inputs, options)
         with progress.task("Fitting the generator"), threadpool_limits(1):
             fitted = Synthesiser(next(iter(makers.values())), inputs.real, options.seed)
             made, generator = _draw_cohort(inputs, fitted, counts, options), fitted.generator
     else:
         elsewhere = inputs.made_elsewhere(options.synthetic, options.synthetic_samples)
         makers = {Setting("elsewhere"): elsewhere}
-    study = run_study(inputs, makers, options) if options.fidelity else None
-    sizes = np.bincount(inputs.real.labels).tolist()
+    study = run_study(inputs, makers, failed, released, options) if options.fidelity else None
     return Generation(
         notes=tuple(inputs.log.notes),
         options=options,
         inputs=inputs.log.inputs,
         cohort=made,
         generator=generator,
-        class_sizes=dict(zip(inputs.classes, sizes, strict=True)),
+        class_sizes=dict(zip(inputs.classes, sizes.tolist(), strict=True)),
         fidelity=study.means() if study else pd.DataFrame(),
         runs=study.runs if study else pd.DataFrame(),
         gains=study.gains() if study else pd.DataFrame(),
+        failures=study.failures if study else pd.DataFrame(),
         losses=_losses(generator),
         pictures=study.pictures if study else {},
     )
@@ -73,6 +79,11 @@ def _class_counts(inputs: Inputs, options: GenerateOptions) -> dict[int, int]:
     sizes = np.bincount(inputs.real.labels)
     if inputs.label and inputs.label.casefold() == MARK:
         raise InputError(f'"{MARK}" is the column that marks the new samples. Rename the label.')
+    if (n_alone := (sizes < 2).sum()) > _MOST_TO_LEAVE_OUT:
+        raise InputError(
+            f'"{inputs.label}" has {len(sizes)} different values, {n_alone} of them in one sample. '
+            "Name a column of classes, or none."
+        )
     if sizes.min() < 2:
         name = inputs.classes[sizes.argmin()]
         remedy = f' Leave "{name}" out with --where "{inputs.label}!={name}".'
@@ -102,10 +113,18 @@ def _draw_cohort(
     if inputs.label:
         sheet.insert(0, inputs.label, np.array(inputs.classes)[labels])
     inputs.log.notes += fitted.notes
-    if n_dead := (varies(inputs.real.values[:, fitted.kept]) & ~varies(values)).sum():
-        inputs.log.note(f"{n_dead:,} genes vary in the real samples but in none of these.")
+    _note_dead_genes(inputs.real.values[:, fitted.kept], values, inputs)
     genes = inputs.cohort.expression.columns[fitted.kept]
     return Cohort(pd.DataFrame(values, ids, genes), sheet, inputs.cohort.scale)
+
+
+def _note_dead_genes(real: Floats, drawn: Floats, inputs: Inputs) -> None:
+    n_dead, n_usual = (varies(real) & ~varies(drawn)).sum(), dead_in_a_resample(real, len(drawn))
+    if n_dead > n_usual and len(drawn) > 1:
+        inputs.log.note(
+            f"{n_dead:,} genes vary in the real samples but in none of these. In a resample of as "
+            f"many real ones, about {n_usual:,.0f} would not."
+        )
 
 
 def _losses(generator: Any) -> pd.DataFrame:

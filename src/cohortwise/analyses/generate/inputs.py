@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.external import onto_scale
 from cohortwise.analyses.selection import apply_where, find_category, labelled
 from cohortwise.analyses.synthetic_rows import real_samples
@@ -48,9 +49,15 @@ class Inputs:
         if label:
             codes, names = pd.factorize(cohort.categories(label), sort=True)
             classes, label = list(names), str(cohort.column(label).name)
+            cohort = cohort.noting(
+                *(
+                    f'"{name}" alone tells the label with a balanced accuracy of {score:.2f}. The '
+                    "synthetic classes differ by that origin too, and the scores cannot see it."
+                    for name, score in telling_columns(cohort, label, options.study).items()
+                )
+            )
+        cohort = _well_measured(cohort, codes)
         values = cohort.expression.to_numpy(dtype=float)
-        if n_missing := np.isnan(values).sum():
-            cohort = cohort.noting(f"{n_missing:,} missing values are filled with gene medians.")
         inputs = cls(cohort, label, options.group, classes, Profiles(values, codes))
         inputs.log.notes += cohort.notes
         inputs.log.inputs |= cohort.provenance.get("inputs", {})
@@ -163,3 +170,24 @@ class Inputs:
         return Profiles(
             other.expression.loc[names.index].to_numpy(), names.map(codes).to_numpy(int)
         )
+
+
+def _well_measured(cohort: Cohort, labels: Integers) -> Cohort:
+    """Without the genes whose values would be mostly made up in some class."""
+    is_missing = cohort.expression.isna()
+    if not is_missing.to_numpy().any():
+        return cohort
+    sparse = (is_missing.groupby(labels).mean() > 0.5).any()
+    if sparse.all():
+        raise InputError("Every gene is missing in over half the samples of a class.")
+    if sparse.any():
+        cohort = replace(cohort, expression=cohort.expression.loc[:, ~sparse]).noting(
+            f"{sparse.sum():,} genes, such as {sparse.idxmax()}, are missing in over half the "
+            "samples of a class and are left out."
+        )
+    if n_missing := is_missing.loc[:, ~sparse].to_numpy().sum():
+        cohort = cohort.noting(
+            f"{n_missing:,} missing values are filled with random measured ones of their gene. "
+            "That weakens correlations, also in the real samples that are scored against."
+        )
+    return cohort

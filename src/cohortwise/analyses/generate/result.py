@@ -13,6 +13,7 @@ from cohortwise.options.generate import GenerateOptions
 
 GENERATOR_FILE = "generator.cohortwise"
 _FEWEST_TO_JUDGE = 10
+_RARE = 0.005
 _COPYING, _TOO_NARROW, _TOO_WIDE = 0.9, 0.85, 1.18
 
 
@@ -29,6 +30,8 @@ class Generation(Result):
         ``real`` yardstick. ``runs`` has each pilot's.
     gains
         Where an option had several values, what each changed.
+    failures
+        The settings of a grid that could not be scored, and why.
     losses
         The training loss of each network of ``generator``, by epoch.
     pictures
@@ -44,20 +47,22 @@ class Generation(Result):
     fidelity: pd.DataFrame
     runs: pd.DataFrame
     gains: pd.DataFrame
+    failures: pd.DataFrame
     losses: pd.DataFrame
     pictures: dict[str, Any]
 
     @property
     def headline(self) -> pd.DataFrame:
-        """The first setting's rows of ``fidelity``, by metric."""
+        """The first setting's rows of ``fidelity``, by metric. None of them, if it failed."""
         is_first = (self.fidelity[KEYS] == self.fidelity[KEYS].iloc[0]).all(axis=1)
-        return self.fidelity[is_first].set_index("metric")
+        return self.fidelity[is_first & bool(self.pictures)].set_index("metric")
 
     def tables(self) -> dict[str, pd.DataFrame]:
         optional = {
             "fidelity.csv": self.fidelity,
             "fidelity_runs.csv": self.runs,
             "gains.csv": self.gains,
+            "failures.csv": self.failures,
             "losses.csv": self.losses,
         }
         written = cohort_tables(self.cohort) if self.cohort else {}
@@ -74,6 +79,7 @@ class Generation(Result):
             "n_synthetic": len(self.cohort.samples) if self.cohort else None,
             "generator": self.generator.get_params() if self.generator else None,
             "fidelity": scores,
+            "n_failed": len(self.failures),
         }
 
     def answer(self) -> list[str]:
@@ -85,7 +91,24 @@ class Generation(Result):
                 f"Made {n_made:,} synthetic samples of {n_genes:,} genes from {n_real:,} real "
                 f"ones, with {self.options.model[0]}."
             ]
-        lines += self._verdicts() if len(self.runs) else ["How real they are was not measured."]
+        lines += self._verdicts() if self.pictures else ["How real they are was not measured."]
+        if len(self.failures):
+            first = self.failures.iloc[0]
+            lines.append(
+                f"{len(self.failures):,} of the grid's cells failed and have no scores, the first "
+                f"with {first['model']}: {first['reason']}"
+            )
+        if thin := [name for name, size in self.class_sizes.items() if size < _FEWEST_TO_JUDGE]:
+            which = f" of {', '.join(thin[:5])}" if self.options.label else ""
+            lines.append(
+                f"Those{which} rest on under {_FEWEST_TO_JUDGE} real samples, and show little but "
+                "the quirks of these."
+            )
+        if getattr(self.generator, "space", None) == "copula":
+            lines.append(
+                "The network models only the leading components and a copula does the rest, so "
+                "these scores say little about the network."
+            )
         return [
             *lines,
             "They are not anonymous, and they are not new patients: do not test or count them "
@@ -100,10 +123,12 @@ class Generation(Result):
         lines = [
             f"Such samples, made from {n_pilot:,} real ones, can be told from {n_unseen:,} other "
             f"real ones with an AUC of {ours['detection_auc']:.2f}; real against real gives "
-            f"{real['detection_auc']:.2f}."
+            f"{real['detection_auc']:.2f}, and 1 means always."
         ]
         if not _TOO_NARROW <= (spread := ours.get("spread", 1)) <= _TOO_WIDE:
             lines.append(f"Their genes vary {spread:.2f} times as much as real ones.")
+        if (copied := ours["copied_share"]) > max(2 * real["copied_share"], _RARE):
+            lines.append(f"{copied:.1%} of them are near copies of a training sample.")
         if ours.get("pilot_distance", 1) < _COPYING:
             lines.append("They lie closer to the training samples than new patients do.")
         return [

@@ -38,9 +38,18 @@ class Setting(NamedTuple):
     head: str | None = None
     transfer: str | None = None
 
+    def cells(self) -> dict[str, str]:
+        """How the tables show it."""
+        return {key: "" if value is None else str(value) for key, value in self._asdict().items()}
 
-def make_blueprints(inputs: Inputs, options: GenerateOptions) -> dict[Setting, Blueprint]:
-    """Every combination, the one that makes the samples first. Without fidelity, that one alone."""
+
+def make_blueprints(
+    inputs: Inputs, options: GenerateOptions
+) -> tuple[dict[Setting, Blueprint], dict[Setting, str]]:
+    """Every combination, the one that makes the samples first. Without fidelity, that one alone.
+
+    Those whose pretraining fails come back apart, with the reason.
+    """
     if options.normalise != (NONE,) and inputs.cohort.scale not in UNLOGGED:
         raise InputError(f"--normalise needs counts or linear values, not {inputs.cohort.scale}.")
     if unknown := set(options.parameters) - set(GENERATORS):
@@ -59,7 +68,7 @@ def make_blueprints(inputs: Inputs, options: GenerateOptions) -> dict[Setting, B
         for name in generators
         for cell in product(*(axes if name in networks else axes[:2]))
     ]
-    blueprints, pretrained = {}, dict[Setting, Any]()
+    blueprints, failures, pretrained = {}, {}, dict[Setting, Any]()
     for setting in settings if options.fidelity else settings[:1]:
         blueprint = Blueprint(
             _configured(generators[setting.model], setting),
@@ -73,10 +82,18 @@ def make_blueprints(inputs: Inputs, options: GenerateOptions) -> dict[Setting, B
         if (source := sources.get(setting.transfer or NONE)) is not None:
             alike = setting._replace(head=None, min_mean=NONE)
             if alike not in pretrained:
-                pretrained[alike] = _pretrain(blueprint, source, options.seed)
+                try:
+                    pretrained[alike] = _pretrain(blueprint, source, options.seed)
+                except InputError as error:
+                    if setting == settings[0]:
+                        raise
+                    pretrained[alike] = error
+            if isinstance(pretrained[alike], InputError):
+                failures[setting] = f"Pretraining: {pretrained[alike]}"
+                continue
             blueprint = replace(blueprint, pretrained=pretrained[alike])
         blueprints[setting] = blueprint
-    return blueprints
+    return blueprints, failures
 
 
 def _configured(prototype: Any, setting: Setting) -> Any:

@@ -10,9 +10,9 @@ from scipy.special import stdtrit
 
 from cohortwise.analyses.generate.inputs import Inputs
 from cohortwise.analyses.generate.settings import Setting
-from cohortwise.arrays import Integers
+from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
-from cohortwise.model.synthesis import Blueprint, Profiles
+from cohortwise.model.synthesis import Blueprint, Profiles, filled
 from cohortwise.options.generate import GenerateOptions
 from cohortwise.stats.relatedness import find_patients
 from cohortwise.stats.splits import Split, draw_seed, patients_per_class
@@ -26,9 +26,14 @@ _FEWEST_PATIENTS, _ENOUGH_UNSEEN = 4, 20
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """``runs`` has a row for each setting, pilot and metric. ``pictures`` are of the first run."""
+    """``runs`` has a row for each setting, pilot and metric. ``pictures`` are of the first run.
+
+    A setting that fails on any pilot of a size is in ``failures`` alone: the mean of its other
+    pilots would flatter it. There are no pictures when that is the first.
+    """
 
     runs: pd.DataFrame
+    failures: pd.DataFrame
     pictures: Arrays
 
     def means(self) -> pd.DataFrame:
@@ -47,9 +52,12 @@ class Study:
         for model, runs in self.runs.groupby("model", sort=False):
             for option in KEYS[1:]:
                 first, *others = runs[option].unique()
-                table = runs.pivot_table("synthetic", ["metric", "repeat"], option, sort=False)
+                paired_on = ["metric", "repeat", *(key for key in KEYS if key != option)]
+                table = runs.pivot_table("synthetic", paired_on, option, sort=False)
                 for value in others:
-                    gaps = (table[value] - table[first]).dropna().groupby("metric", sort=False)
+                    paired = (table[value] - table[first]).dropna()
+                    by_pilot = paired.groupby(["metric", "repeat"], sort=False).mean()
+                    gaps = by_pilot.groupby("metric", sort=False)
                     margins = stdtrit(gaps.size() - 1, 0.975) * gaps.sem()
                     rows += [
                         (model, option, value, first, metric, gap, gap - margin, gap + margin)
@@ -60,9 +68,17 @@ class Study:
 
 
 def run_study(
-    inputs: Inputs, makers: Mapping[Setting, Blueprint | Profiles], options: GenerateOptions
+    inputs: Inputs,
+    makers: Mapping[Setting, Blueprint | Profiles],
+    failed: Mapping[Setting, str],
+    released: Floats,
+    options: GenerateOptions,
 ) -> Study | None:
-    """None, with a note, when there are too few patients to hold any out."""
+    """None, with a note, when there are too few patients to hold any out.
+
+    ``failed`` has the settings that could not be made ready, and ``released`` the samples of each
+    class that are written for a real one.
+    """
     groups = inputs.marker_groups(options.marker_groups) if options.marker_groups else []
     real, rng = inputs.real, np.random.default_rng(options.seed)
     if options.test is None:
@@ -76,8 +92,10 @@ def run_study(
         real, groups, makers = _on_measured_genes(real, test, groups, makers)
     if not splits:
         return None
+    # Filled apart, the sets could be told by their fillings; filled by class, so could the classes.
+    real = real._replace(values=filled(real._replace(labels=0 * real.labels), options.seed))
     cells = [(setting, pilot) for setting in makers for pilot in splits]
-    trials = [Trial(makers[setting], splits[pilot]) for setting, pilot in cells]
+    trials = [Trial(makers[setting], splits[pilot], released) for setting, pilot in cells]
     trials[0] = replace(trials[0], pictures=("pca", "umap") if options.umap else ("pca",))
     found = run_folds(
         partial(run_trial, real, inputs.cohort.scale, groups),
@@ -85,16 +103,33 @@ def run_study(
         "Scoring against unseen samples",
         options,
     )
-    if (n_unseen := min(each["sizes"][1] for each in found)) < _ENOUGH_UNSEEN:
+    reasons = {(setting, size): why for setting, why in failed.items() for size, _ in splits} | {
+        (setting, size): each["failure"].tobytes().decode()
+        for (setting, (size, _)), each in zip(cells, found, strict=True)
+        if "failure" in each
+    }
+    scored = {
+        (setting, size, repeat): each
+        for (setting, (size, repeat)), each in zip(cells, found, strict=True)
+        if (setting, size) not in reasons
+    }
+    if not scored:
+        raise InputError(next(iter(reasons.values())))
+    if (n_unseen := min(each["sizes"][1] for each in scored.values())) < _ENOUGH_UNSEEN:
         inputs.log.note(f"With {n_unseen} unseen samples, even a poor generator may score well.")
     rows = [
-        {key: "" if value is None else str(value) for key, value in setting._asdict().items()}
+        setting.cells()
         | {"pilot_size": size, "repeat": repeat + 1, "metric": name, "synthetic": s, "real": r}
-        for (setting, (size, repeat)), each in zip(cells, found, strict=True)
+        for (setting, size, repeat), each in scored.items()
         for name, s, r in zip(METRICS, *each["scores"], strict=True)
     ]
     runs = pd.DataFrame(rows, columns=[*KEYS, "repeat", "metric", "synthetic", "real"])
-    return Study(runs.dropna(subset=["synthetic", "real"], how="all"), found[0])
+    failures = [s.cells() | {"pilot_size": n, "reason": why} for (s, n), why in reasons.items()]
+    return Study(
+        runs.dropna(subset=["synthetic", "real"], how="all"),
+        pd.DataFrame(failures, columns=[*KEYS, "reason"]),
+        scored.get((cells[0][0], *cells[0][1]), {}),
+    )
 
 
 def _pilots(inputs: Inputs, options: GenerateOptions) -> dict[tuple[str, int], Split]:

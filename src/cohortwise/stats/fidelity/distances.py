@@ -25,11 +25,17 @@ def pilot_distance(drawn: Floats, pilot: Floats, unseen: Floats) -> float:
     return float(np.median(_nearest(drawn, pilot)) / usual) if usual else np.nan
 
 
+def copied_share(drawn: Floats, pilot: Floats, unseen: Floats) -> float:
+    """The share of profiles within half the distance from the pilot of the nearest unseen one."""
+    return float((_nearest(drawn, pilot) < _nearest(unseen, pilot).min() / 2).mean())
+
+
 def membership_auc(drawn: Floats, pilot: Floats, unseen: Floats) -> float:
     """How well the drawn profiles tell the pilot's patients from others, given their profiles.
 
-    The better of two guesses counts: nearness to a drawn profile, and the share of a profile that
-    the drawn ones' main directions explain. A cleverer guess may do better still.
+    The best of three guesses counts: nearness to a drawn profile, the share of a profile that the
+    drawn ones' main directions explain, and the share within their ranges. A cleverer
+    guess may do better still.
     """
     candidates = np.vstack([pilot, unseen])
     is_member = np.arange(len(candidates)) < len(pilot)
@@ -40,7 +46,9 @@ def membership_auc(drawn: Floats, pilot: Floats, unseen: Floats) -> float:
     main = np.flatnonzero(variances > 1e-9 * variances[-1])[-n_directions:]
     explained = (candidates @ deviations.T @ mixtures[:, main]) ** 2 @ (1 / variances[main])
     shares = explained / np.maximum((candidates**2).sum(axis=1), 1e-12)
-    guesses = -_nearest(candidates, deviations), shares
+    within = np.abs(candidates.clip(deviations.min(axis=0), deviations.max(axis=0))).sum(axis=1)
+    within /= np.maximum(np.abs(candidates).sum(axis=1), 1e-12)
+    guesses = -_nearest(candidates, deviations), shares, within
     return max(float(roc_auc_score(is_member, guess)) for guess in guesses)
 
 
