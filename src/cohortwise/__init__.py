@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cohortwise.analyses.plan.command import plan as plan
     from cohortwise.analyses.predict import predict as predict
     from cohortwise.analyses.signature.command import signature as signature
+    from cohortwise.analyses.survival.command import survival as survival
     from cohortwise.analyses.train import train as train
     from cohortwise.cohort import Cohort as Cohort
     from cohortwise.io.examples import example as example
@@ -47,6 +48,7 @@ _PUBLIC = Registry(
         "read": "io.reading:read",
         "save": "model.storage:save",
         "signature": "analyses.signature.command:signature",
+        "survival": "analyses.survival.command:survival",
         "train": "analyses.train:train",
         "write": "report.output:write",
     },

@@ -1,7 +1,7 @@
 """``predict``: apply a trained model to new samples, each on its own."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -10,87 +10,26 @@ import pandas as pd
 
 from cohortwise.analyses.external import check_coverage, comparable, onto_scale
 from cohortwise.analyses.loading import parse
-from cohortwise.analyses.result import Result
+from cohortwise.analyses.prediction import Prediction
 from cohortwise.analyses.selection import apply_where, clinical_sheet
-from cohortwise.analyses.train import Training
 from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted
 from cohortwise.io.identifiers import match_genes
 from cohortwise.io.reading import read
 from cohortwise.model import storage
 from cohortwise.model.adaptation import SMALLEST_BATCH
 from cohortwise.model.calibration import Calibration
+from cohortwise.model.chain import Chain
 from cohortwise.model.explanation import contributions
 from cohortwise.model.trained import Model
 from cohortwise.options.predict import PredictOptions
 from cohortwise.options.reading import Scale
 from cohortwise.stats.metrics import stated_prior
+from cohortwise.stats.survival.outcomes import HIGH
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Prediction(Result):
-    """A call and class probabilities for each sample.
-
-    Attributes
-    ----------
-    predictions
-        With each sample's ``coverage`` of the model's genes, its ``distance`` from the training
-        data (1 is the limit), and ``unusual`` where either makes its score doubtful.
-    absent_genes
-        The model's genes that no sample has, best first.
-    signal_kept
-        The share of the gap between the classes' scores that is left without them.
-    drivers
-        On request, the genes that moved each sample's score most.
-    """
-
-    command = "predict"
-
-    options: PredictOptions
-    model: Model
-    predictions: pd.DataFrame
-    absent_genes: list[str]
-    signal_kept: float
-    drivers: pd.DataFrame | None
-
-    @property
-    def coverage(self) -> float:
-        return 1 - len(self.absent_genes) / len(self.model.positions)
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        drivers = {} if self.drivers is None else {"drivers.csv": self.drivers}
-        return {"predictions.csv": self.predictions, **drivers}
-
-    def findings(self) -> dict[str, Any]:
-        return {
-            "predicted": self.predictions["predicted"].value_counts().to_dict(),
-            "coverage": self.coverage,
-            "signal_kept": self.signal_kept,
-            "absent_genes": self.absent_genes,
-            "n_unusual": int(self.predictions["unusual"].sum()),
-        }
-
-    def answer(self) -> list[str]:
-        table, n_genes = self.predictions, len(self.model.positions)
-        calls = ", ".join(f"{n} {name}" for name, n in table["predicted"].value_counts().items())
-        lines = [
-            f"Scored {counted(len(table), 'sample')}: {calls}.",
-            f"The data hold {n_genes - len(self.absent_genes):,} of the model's {n_genes:,} genes"
-            + (
-                f", which carry {self.signal_kept:.0%} of its signal." if self.absent_genes else "."
-            ),
-        ]
-        if len(unusual := table.loc[table["unusual"], "sample"]):
-            names = ", ".join(unusual[:5]) + (" and others" if len(unusual) > 5 else "")
-            lines.append(
-                f"{len(unusual):,} unlike the training data, whose scores are doubtful: {names}."
-            )
-        return lines
-
-
-def predict(model: Model | Training | str | PathLike[str], cohort: Any, **given: Any) -> Prediction:
+def predict(model: Any, cohort: Any, **given: Any) -> Prediction:
     """Score samples. Unless ``adapt`` is given, one gets the same answer alone as in company.
 
     Parameters
@@ -107,6 +46,8 @@ def predict(model: Model | Training | str | PathLike[str], cohort: Any, **given:
     options, reading = parse(PredictOptions, given)
     if options.study and not options.adapt:
         raise InputError("--study goes with --adapt.")
+    if options.prevalence and getattr(model, "positive", None) is None:
+        raise InputError("--prevalence needs a model of two classes.")
     reading["sheet_columns"] += list(model.coding.levels)
     cohort = read(cohort, known_genes=model.input_genes, **reading)
     cohort = apply_where(cohort, options.where)
@@ -123,14 +64,15 @@ def predict(model: Model | Training | str | PathLike[str], cohort: Any, **given:
 
     numeric = {name: known is None for name, known in model.coding.levels.items()}
     sheet = clinical_sheet(cohort, numeric)
-    selected = model.select(values)
+    selected, clinical = model.select(values), model.coding.transform(sheet)
     if options.adapt:
         selected, notes = _adapted(model, selected, cohort, options.study)
         cohort = cohort.noting(*notes)
-        model = replace(model, calibration=model.adapted_calibration)
-    probabilities, called = _calibration(model, options.prevalence).decide(
-        model.scores(selected), model.coding.transform(sheet)
-    )
+    if isinstance(model, Model):
+        model = replace(model, calibration=_calibration(model, options))
+        answers, called = _calls(model, selected, clinical)
+    else:
+        answers, called = model.risks(selected, clinical).columns(), np.full(len(selected), HIGH)
     coverage, distance = measured.mean(axis=1), model.familiarity.distances(selected, measured)
     # Scales that can look alike, such as logs and z-scores, are told apart by the values.
     if scale != model.scale and not (options.adapt or model.takes_ranks) and (distance > 1).all():
@@ -140,8 +82,7 @@ def predict(model: Model | Training | str | PathLike[str], cohort: Any, **given:
     predictions = pd.DataFrame(
         {
             "sample": cohort.samples.index,
-            "predicted": np.array(model.classes, dtype=object)[called],
-            **{f"p_{name}": probabilities[:, code] for code, name in enumerate(model.classes)},
+            **answers,
             "coverage": coverage,
             "signal_kept": own_signal,
             "distance": distance,
@@ -151,7 +92,7 @@ def predict(model: Model | Training | str | PathLike[str], cohort: Any, **given:
     drivers = None
     if options.explain:
         drivers = _drivers(model, selected, called, options.explain)
-        drivers.insert(0, "sample", cohort.samples.index[drivers.index])
+        drivers = predictions.filter(["sample", "predicted", "group"]).join(drivers, how="right")
     return Prediction(
         notes=(*cohort.notes, *model.coding.unknowns(sheet)),
         options=options,
@@ -164,26 +105,26 @@ def predict(model: Model | Training | str | PathLike[str], cohort: Any, **given:
     )
 
 
-def _open(given: Any) -> tuple[Model, dict[str, str]]:
+def _open(given: Any) -> tuple[Any, dict[str, str]]:
     """The model, and the checksum of its file if it came from one."""
     inputs = {}
     if isinstance(given, str | PathLike):
         file = storage.locate(given)
         given = storage.load(file)
         inputs = {str(file.resolve()): hashlib.sha256(file.read_bytes()).hexdigest()}
-    model = given.model if isinstance(given, Training) else given
-    if not isinstance(model, Model):
+    model = getattr(given, "model", given)
+    if not isinstance(model, Chain):
         raise InputError(f"predict takes a model from train first, not a {type(model).__name__}.")
     return model, inputs
 
 
-def _check_scale(model: Model, scale: Scale, adapt: bool) -> None:
+def _check_scale(model: Chain, scale: Scale, adapt: bool) -> None:
     by_ranks = model.takes_ranks and scale != "zscore"
     if not (comparable(scale, model.scale) or by_ranks or adapt):
         raise _other_scale(model, scale)
 
 
-def _other_scale(model: Model, scale: Scale) -> InputError:
+def _other_scale(model: Chain, scale: Scale) -> InputError:
     return InputError(
         f"The model learnt from the {model.scale} scale, and the new values are {scale}. For "
         "a batch from another platform, give --adapt; for single samples, train with "
@@ -192,7 +133,7 @@ def _other_scale(model: Model, scale: Scale) -> InputError:
 
 
 def _adapted(
-    model: Model, selected: Floats, cohort: Cohort, study: str | None
+    model: Chain, selected: Floats, cohort: Cohort, study: str | None
 ) -> tuple[Floats, list[str]]:
     """Each batch moved onto the training data, and a note of what it was taken to hold."""
     batches = cohort.categories(study).fillna("") if study else pd.Series("", range(len(selected)))
@@ -204,6 +145,13 @@ def _adapted(
                 f"{name} has {own.sum()} samples, and --adapt needs {SMALLEST_BATCH} to tell its "
                 "offset from its patients. Score them without --adapt."
             )
+        if not isinstance(model, Model):
+            moved[own] = model.familiarity.matched(selected[own])
+            notes.append(
+                f"{name} was given the training patients' mean and spread in each gene. That "
+                "assumes a like mix of patients: were all of them ill, they would come out average."
+            )
+            continue
         moved[own], shares = model.adapter.adapt(selected[own], model.head)
         largest = np.argsort(-shares)[:5]
         held = ", ".join(f"{shares[code]:.0%} {model.classes[code]}" for code in largest)
@@ -211,7 +159,7 @@ def _adapted(
     return moved, notes
 
 
-def _check_genes(model: Model, in_file: Mask, least: float) -> float:
+def _check_genes(model: Chain, in_file: Mask, least: float) -> float:
     check_coverage(in_file, model.genes, least)
     signal_kept = model.signal_kept(in_file)
     if signal_kept < least:
@@ -224,15 +172,20 @@ def _check_genes(model: Model, in_file: Mask, least: float) -> float:
     return signal_kept
 
 
-def _calibration(model: Model, prevalence: float | None) -> Calibration:
-    if prevalence is None:
-        return model.calibration
-    if model.positive is None:
-        raise InputError("--prevalence needs a model of two classes.")
-    return replace(model.calibration, prior=stated_prior(prevalence, model.positive))
+def _calibration(model: Model, options: PredictOptions) -> Calibration:
+    calibration = model.adapted_calibration if options.adapt else model.calibration
+    if options.prevalence is None or model.positive is None:
+        return calibration
+    return replace(calibration, prior=stated_prior(options.prevalence, model.positive))
 
 
-def _drivers(model: Model, selected: Floats, called: Integers, count: int) -> pd.DataFrame:
+def _calls(model: Model, selected: Floats, clinical: Floats) -> tuple[dict[str, Any], Integers]:
+    probabilities, called = model.calibration.decide(model.scores(selected), clinical)
+    columns = {f"p_{name}": probabilities[:, code] for code, name in enumerate(model.classes)}
+    return {"predicted": np.array(model.classes, dtype=object)[called], **columns}, called
+
+
+def _drivers(model: Chain, selected: Floats, called: Integers, count: int) -> pd.DataFrame:
     """The strongest contributions for or against each call, indexed by the sample's position."""
     effects = contributions(model, selected, called)
     strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
@@ -240,7 +193,6 @@ def _drivers(model: Model, selected: Floats, called: Integers, count: int) -> pd
     familiar = model.familiarity
     return pd.DataFrame(
         {
-            "predicted": np.array(model.classes, dtype=object)[called[rows]],
             "gene": np.array(model.genes, dtype=object)[genes],
             "contribution": effects[rows, genes],
             "z_score": (selected[rows, genes] - familiar.centre[genes]) / familiar.spread[genes],

@@ -10,16 +10,21 @@ from threadpoolctl import threadpool_limits
 from cohortwise import progress
 from cohortwise.analyses.confounding import confounding_notes
 from cohortwise.analyses.feasibility import check_feasible
-from cohortwise.analyses.loading import load
+from cohortwise.analyses.loading import CommandOptions, load
 from cohortwise.analyses.result import Result
 from cohortwise.analyses.selection import make_task
 from cohortwise.analyses.setup import Setup
+from cohortwise.analyses.survival.training import RiskTraining, train_risk
+from cohortwise.cohort import Cohort
+from cohortwise.errors import InputError
 from cohortwise.model.recipe import make_recipe
+from cohortwise.model.storage import MODEL_FILE
 from cohortwise.model.trained import Model
 from cohortwise.model.transfer import best_fit
-from cohortwise.options.base import flag, with_files
+from cohortwise.options.base import Options, flag, with_files
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.options.pipeline import TrainOptions
+from cohortwise.options.survival import RiskOptions, SurvivalOptions
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -50,6 +55,9 @@ class Training(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"model_genes.csv": self.genes}
 
+    def estimators(self) -> dict[str, Any]:
+        return {MODEL_FILE: self.model}
+
     def findings(self) -> dict[str, Any]:
         configuration = self.model.about["configuration"]
         return {
@@ -72,24 +80,26 @@ class Training(Result):
         return [*lines, "Run evaluate with the same options to learn how well it predicts."]
 
 
-def train(cohort: Any, label: str | None = None, **given: Any) -> Training:
+def train(cohort: Any, label: str | None = None, **given: Any) -> Training | RiskTraining:
     """Fit the pipeline on all labelled samples.
 
     It takes the sample and model options of :func:`cohortwise.evaluate`. Given several
-    classifiers, gene counts or generators, it chooses one by cross-validation.
+    classifiers, gene counts or generators, it chooses one by cross-validation. With ``time`` and
+    ``event`` in place of a label, it takes those of :func:`cohortwise.survival` and fits a risk
+    model.
     """
-    # One file of options may serve both commands.
     given = with_files({"label": label, **given})
-    unused = sorted(set(given) & set(EvaluateOptions.model_fields) - set(TrainOptions.model_fields))
-    cohort, options = load(
-        cohort, TrainOptions, {k: v for k, v in given.items() if k not in unused}
-    )
+    if given.keys() & {"time", "event"}:
+        if "label" in given:
+            raise InputError(
+                "Give --label for a classifier, or --time and --event for a risk model."
+            )
+        return train_risk(*_loaded(cohort, RiskOptions, SurvivalOptions, given))
+    cohort, options = _loaded(cohort, TrainOptions, EvaluateOptions, given)
     task = make_task(cohort, options, options.covariates)
     recipe = make_recipe(options, cohort.scale, task.samples.values.shape[1])
     notes = check_feasible(task, recipe, [np.arange(len(task.samples.labels))])
     notes += confounding_notes(task, options.study)
-    if unused:
-        notes.append(f"train does not validate, so it does not use {', '.join(map(flag, unused))}.")
     with progress.task("Training"), threadpool_limits(1):
         fit = best_fit(recipe, recipe.candidates, task.samples, options.seed)
         model = Model.from_fit(
@@ -108,3 +118,13 @@ def train(cohort: Any, label: str | None = None, **given: Any) -> Training:
         model=model,
         genes=pd.DataFrame({"gene": model.genes, "rank": np.arange(len(model.genes)) + 1, **means}),
     )
+
+
+def _loaded(
+    source: Any, own: type[CommandOptions], validating: type[Options], given: dict[str, Any]
+) -> tuple[Cohort, CommandOptions]:
+    """One file of options may serve both ``train`` and the command that validates its model."""
+    unused = sorted(set(given) & set(validating.model_fields) - set(own.model_fields))
+    cohort, options = load(source, own, {k: v for k, v in given.items() if k not in unused})
+    note = f"train does not validate, so it does not use {', '.join(map(flag, unused))}."
+    return cohort.noting(note) if unused else cohort, options

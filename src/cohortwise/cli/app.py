@@ -17,6 +17,7 @@ from cohortwise.options.pipeline import TrainOptions
 from cohortwise.options.plan import PlanOptions
 from cohortwise.options.predict import PredictOptions
 from cohortwise.options.signature import SignatureOptions
+from cohortwise.options.survival import RiskOptions, SurvivalOptions
 
 COMMANDS = (
     Command("demo", "Evaluate the bundled breast cancer example.", EvaluateOptions, ()),
@@ -24,13 +25,20 @@ COMMANDS = (
     Command(
         "evaluate", "Measure how well a label can be predicted.", EvaluateOptions, (EXPRESSION,)
     ),
-    Command("train", "Fit a model on all samples, and save it.", TrainOptions, (EXPRESSION,)),
+    Command(
+        "train",
+        "Fit a model on all samples, and save it.",
+        TrainOptions,
+        (EXPRESSION,),
+        RiskOptions,
+    ),
     Command("predict", "Apply a saved model to new samples.", PredictOptions, (MODEL, EXPRESSION)),
     Command("generate", "Make synthetic samples, and score them.", GenerateOptions, (EXPRESSION,)),
     Command("plan", "Forecast how many samples a study needs.", PlanOptions, (EXPRESSION,)),
     Command("merge", "Join several studies into one cohort.", MergeOptions, (EXPRESSION,)),
     Command("signature", "Find the genes that carry a label.", SignatureOptions, (EXPRESSION,)),
     Command("annotate", "Fill in labels, and catch wrong ones.", AnnotateOptions, (EXPRESSION,)),
+    Command("survival", "Divide patients into groups by risk.", SurvivalOptions, (EXPRESSION,)),
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

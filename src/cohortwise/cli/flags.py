@@ -44,19 +44,27 @@ _COMMON = [
 
 @dataclass(frozen=True)
 class Command:
-    """A command runs the function of the same name, on its arguments and options."""
+    """A command runs the function of the same name, on its arguments and options.
+
+    ``other_options`` are those of a second kind of task that it can be given.
+    """
 
     name: str
     help: str
     options: type[Options]
     arguments: tuple[Parameter, ...]
+    other_options: type[Options] = Options
 
 
 def parameters(command: Command) -> list[Parameter]:
     """The signature that Typer builds a command from. None stands for a flag not given."""
     if not command.arguments:
         return [*_COMMON, *_flags(command.options)]
-    return [*command.arguments, _SAMPLES, *_COMMON, *_flags(command.options), *_flags(ReadOptions)]
+    others = [
+        f for f in _flags(command.other_options) if f.name not in command.options.model_fields
+    ]
+    own = [*_flags(command.options), *others]
+    return [*command.arguments, _SAMPLES, *_COMMON, *own, *_flags(ReadOptions)]
 
 
 def _flags(options: type[Options]) -> list[Parameter]:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from cohortwise.arrays import Floats, Mask
+from cohortwise.preprocess import STEPS
 
 # One gene that is nearly constant in training must not make a sample strange on its own.
 _FURTHEST = 6.0
@@ -29,6 +30,11 @@ class Familiarity:
         logs = np.log(np.sqrt(np.minimum(apart, _FURTHEST**2).mean(axis=1)) + 1e-9)
         low, high, extreme = np.quantile(logs, [0.25, 0.75, 0.98])
         return cls(centre, spread, float(np.exp(max(high + 2 * (high - low), extreme))))
+
+    def matched(self, batch: Floats) -> Floats:
+        """A batch given the training mean and spread in each gene."""
+        scaled = STEPS["zscore"]().fit_transform(batch)
+        return scaled * self.spread + self.centre
 
     def distances(self, selected: Floats, measured: Mask) -> Floats:
         """Each sample's distance on the genes that it has; above 1 is past the limit."""

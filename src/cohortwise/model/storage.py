@@ -36,6 +36,10 @@ _PARTS = Registry(
         "clinical": "clinical:ClinicalCoding",
         "calibration": "calibration:Calibration",
         "familiarity": "familiarity:Familiarity",
+        "risk-model": "risk.trained:RiskModel",
+        "hazard-score": "risk.hazard:HazardScore",
+        "clinical-terms": "risk.calibration:ClinicalTerms",
+        "risk-calibration": "risk.calibration:RiskCalibration",
     },
 )
 _FAMILIES = {"part": _PARTS, "step": STEPS, "classifier": CLASSIFIERS, "generator": GENERATORS}

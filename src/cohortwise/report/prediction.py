@@ -2,8 +2,17 @@
 
 import pandas as pd
 
-from cohortwise.analyses.predict import Prediction
+from cohortwise.analyses.prediction import Prediction
 from cohortwise.report.page import Page, Section, Tile
+
+_OF_CLASSES = (
+    "The threshold was set in training to treat the classes evenly, or for a wanted sensitivity. "
+    "So a rare class can be called at a probability below one half."
+)
+_OF_RISKS = (
+    "The cut between the groups was set in training. The probability holds for patients who are "
+    "treated and followed as the training patients were."
+)
 
 
 def page(result: Prediction) -> Page:
@@ -11,10 +20,8 @@ def page(result: Prediction) -> Page:
     calls = pd.DataFrame(
         {
             "Sample": table["sample"],
-            "Call": table["predicted"],
-            "Its probability": [
-                _percent(table.at[row, f"p_{name}"]) for row, name in table["predicted"].items()
-            ],
+            "Call": result.calls,
+            **_probabilities(result),
             "Genes measured": table["coverage"].map("{:.0%}".format),
             "Unlike the training data": table["unusual"],
         }
@@ -23,8 +30,7 @@ def page(result: Prediction) -> Page:
         Section(
             "Calls",
             table=calls.sort_values("Unlike the training data", ascending=False, kind="stable"),
-            help="The threshold was set in training to treat the classes evenly, or for a wanted "
-            "sensitivity. So a rare class can be called at a probability below one half. A sample "
+            help=(_OF_RISKS if result.is_of_risk else _OF_CLASSES) + " A sample "
             "that is unlike the training data is listed first: its probability was not calibrated "
             "on anything like it.",
         )
@@ -34,9 +40,8 @@ def page(result: Prediction) -> Page:
             Section(
                 "The genes behind each call",
                 table=result.drivers,
-                help="A contribution is the log odds of the call that would be lost without that "
-                "gene. A negative one speaks against the call. It describes the "
-                "model, not a cause in the patient.",
+                help="A contribution is the log odds of the call, or the log hazard, that would be "
+                "lost without that gene. It describes the model, not a cause in the patient.",
             )
         )
     if result.absent_genes:
@@ -61,5 +66,15 @@ def page(result: Prediction) -> Page:
     )
 
 
+def _probabilities(result: Prediction) -> dict[str, list[str]]:
+    table = result.predictions
+    if horizon := getattr(result.model, "horizon", None):
+        return {f"Probability of the event by {horizon:g}": [*map(_percent, table["probability"])]}
+    own = [table.at[row, f"p_{name}"] for row, name in table["predicted"].items()]
+    return {"Its probability": [*map(_percent, own)]}
+
+
 def _percent(probability: float) -> str:
+    if probability < 0.01:
+        return "under 1%"
     return "over 99%" if probability > 0.99 else f"{probability:.0%}"

@@ -1,20 +1,24 @@
 """The report of ``train``."""
 
+from cohortwise.analyses.survival.training import RiskTraining
 from cohortwise.analyses.train import Training
 from cohortwise.report.methods import describe_cohort, training_methods
 from cohortwise.report.page import Page, Section
+from cohortwise.report.survival_methods import risk_model_methods
 
 
-def page(result: Training) -> Page:
+def page(result: Training | RiskTraining) -> Page:
+    if isinstance(result, Training):
+        subtitle, methods = f"{describe_cohort(result.setup)}.", training_methods(result.setup)
+        means = "each class's mean"
+    else:
+        subtitle = f"{result.n_patients:,} patients, {result.n_events:,} events."
+        methods = risk_model_methods(result.options, result.model.about["name"])
+        means = "the means of the lower and the higher half by score"
     genes = Section(
         "The model's genes",
-        f"It uses {len(result.genes):,} genes. These rank first, with each class's mean after "
-        "normalisation.",
+        f"It uses {len(result.genes):,} genes. These rank first, with {means} after normalisation.",
         table=result.genes.head(25),
     )
-    return Page(
-        title=f'A model of "{result.setup.label}"',
-        subtitle=f"{describe_cohort(result.setup)}.",
-        sections=[genes],
-        methods=training_methods(result.setup),
-    )
+    title = f'A model of "{result.model.about["label"]}"'
+    return Page(title=title, subtitle=subtitle, sections=[genes], methods=methods)

@@ -1,0 +1,1 @@
+"""``survival``, and the training of risk models."""

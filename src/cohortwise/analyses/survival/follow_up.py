@@ -1,0 +1,142 @@
+"""Which patients take part, and what happened to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
+from cohortwise.analyses.selection import apply_where, clinical_columns, without_values
+from cohortwise.analyses.synthetic_rows import real_samples
+from cohortwise.cohort import Cohort
+from cohortwise.errors import InputError
+from cohortwise.io.outcomes import one_tumour_per_patient, read_events, read_times
+from cohortwise.model.risk.fitting import Patients
+from cohortwise.options.survival import OutcomeOptions
+from cohortwise.stats.relatedness import find_patients
+from cohortwise.stats.survival.outcomes import Outcomes
+
+FEWEST_EVENTS = 10
+MOST_PATIENTS = 20_000  # the C-index looks at every pair
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """A cohort with one sample a patient, the same as arrays, and the names of its studies."""
+
+    cohort: Cohort
+    patients: Patients
+    studies: list[str]
+    horizon: float
+    endpoint: str
+
+
+def follow_up(cohort: Cohort, options: OutcomeOptions, clinical: list[str]) -> FollowUp:
+    """Select the patients and read their outcomes; ``clinical`` names the columns to code."""
+    cohort = real_samples(apply_where(cohort, options.where))
+    outcome_columns = {cohort.column(name).name for name in (*options.time, *options.event)}
+    for name in outcome_columns:
+        refuse_kept_label(cohort, str(name))
+    if leaked := [name for name in clinical if cohort.column(name).name in outcome_columns]:
+        raise InputError(f'"{leaked[0]}" is part of the outcome, so it cannot predict it too.')
+    cohort = _one_a_patient(_followed(cohort, options), options.group)
+    ends, notes = _first_events(cohort, options)
+    studies, names = _studies(cohort, options.study)
+    outcomes = Outcomes(ends["time"].to_numpy(), ends["event"].to_numpy(dtype=bool), studies)
+    horizon = options.horizon or _default_horizon(outcomes)
+    if not options.horizon:
+        notes.append(f"The horizon is {horizon:g}; --horizon sets it, in the units of --time.")
+    _check(outcomes, horizon, options)
+    sheet = clinical_columns(cohort, clinical, options.event[0])
+    notes += [
+        f'{count:,} patients have no "{name}". Models take them as average in it, and hazard '
+        "ratios with it leave them out."
+        for name, count in sheet.isna().sum().items()
+        if count
+    ]
+    values = np.ascontiguousarray(cohort.expression.to_numpy(dtype=float))
+    if n_missing := np.isnan(values).sum():
+        notes.append(f"{n_missing:,} missing values are filled from the training patients.")
+    cohort = cohort.noting(*merge_notes(cohort, options.study), *notes)
+    endpoint = " or ".join(options.event)
+    return FollowUp(cohort, Patients(values, sheet, outcomes), names, horizon, endpoint)
+
+
+def _first_events(cohort: Cohort, options: OutcomeOptions) -> tuple[pd.DataFrame, list[str]]:
+    """The first of the endpoints to happen or, with none, the first to be lost sight of."""
+    events, notes = zip(*(read_events(cohort.column(name)) for name in options.event), strict=True)
+    happened = np.column_stack(events)
+    times = np.column_stack([read_times(cohort.column(name)) for name in options.time])
+    # An event at an unknown time may have come first, so such a patient's outcome is unknown.
+    undated = ((happened == 1) & np.isnan(times)).any(axis=1)
+    times = np.where(np.isnan(happened) | undated[:, None], np.nan, times)
+    first_event = np.fmin.reduce(np.where(happened == 1, times, np.nan), axis=1)
+    event = np.isfinite(first_event)
+    ends = {"time": np.where(event, first_event, np.fmin.reduce(times, axis=1)), "event": event}
+    combined = []
+    if len(events) > 1:
+        partial = np.isnan(times).any(axis=1).sum()
+        combined = [f"The first of these events counts: {event.sum():,} patients have one."]
+        combined += [f"{partial:,} patients lack one endpoint; the others count."] * bool(partial)
+    return pd.DataFrame(ends), [*notes, *combined]
+
+
+def _followed(cohort: Cohort, options: OutcomeOptions) -> Cohort:
+    known = _first_events(cohort, options)[0]["time"].notna().to_numpy()
+    blank = known & without_values(cohort)
+    if not (known & ~blank).any():
+        raise InputError(f'No sample has "{options.time[0]}", "{options.event[0]}" and expression.')
+    for count, what in ((~known).sum(), "time or event"), (blank.sum(), "expression values"):
+        if count:
+            cohort = cohort.noting(f"{count:,} samples have no {what}, and are left out.")
+    return cohort.subset(known & ~blank)
+
+
+def _one_a_patient(cohort: Cohort, group: str | None) -> Cohort:
+    if len(cohort.samples) > MOST_PATIENTS:
+        raise InputError(f"A risk model takes at most {MOST_PATIENTS:,} patients.")
+    keep = one_tumour_per_patient(cohort, find_patients(cohort, group)[0])
+    if not keep.any():
+        raise InputError("Every sample is marked as normal tissue, in its barcode or sample_type.")
+    if keep.all():
+        return cohort
+    return cohort.subset(keep).noting(
+        f"Each patient counts once, with the primary tumour if there is one: {(~keep).sum():,} "
+        "samples of normal tissue, of the same patient or with the same profile are left out."
+    )
+
+
+def _studies(cohort: Cohort, column: str | None) -> tuple[np.ndarray, list[str]]:
+    if not column:
+        return np.zeros(len(cohort.samples), dtype=int), []
+    studies, names = pd.factorize(cohort.categories(column), sort=True)
+    if (studies < 0).any():
+        sample = cohort.samples.index[studies.argmin()]
+        raise InputError(f'Sample {sample} has no "{column}". Every sample needs one.')
+    return studies, list(names)
+
+
+def _default_horizon(outcomes: Outcomes) -> float:
+    """The time that a fifth of the patients outlast, rounded down to two digits."""
+    time = max(float(np.quantile(outcomes.time, 0.8)), 1e-9)
+    unit = 10 ** (np.floor(np.log10(time)) - 1)
+    return float(f"{np.floor(time / unit + 1e-9) * unit:.2g}")
+
+
+def _check(outcomes: Outcomes, horizon: float, options: OutcomeOptions) -> None:
+    if (total := outcomes.event.sum()) < FEWEST_EVENTS:
+        raise InputError(
+            f'Only {total} of {len(outcomes)} patients have an event in "{options.event[0]}". '
+            f"A risk model needs at least {FEWEST_EVENTS}."
+        )
+    if not (outcomes.classes(horizon) == 0).any():
+        raise InputError(
+            f"No patient is followed to the horizon of {horizon:g} without an event; the longest "
+            f'"{options.time[0]}" is {outcomes.time.max():g}. Give a shorter --horizon.'
+        )
+    if (early := outcomes.until(horizon).event.sum()) < FEWEST_EVENTS:
+        needed = np.sort(outcomes.time[outcomes.event])[FEWEST_EVENTS - 1]
+        raise InputError(
+            f"Only {early} events fall within the horizon of {horizon:g}, and {FEWEST_EVENTS} are "
+            f'needed. Give a --horizon of at least {needed:g}, in the units of "{options.time[0]}".'
+        )

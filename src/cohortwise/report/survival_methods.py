@@ -1,0 +1,43 @@
+"""The methods paragraph of a risk model, ready for a paper."""
+
+from cohortwise.analyses.survival.result import Stratification
+from cohortwise.model.risk.recipe import AUTO
+from cohortwise.options.survival import RiskOptions
+
+_CUTS = {
+    "median": "the median",
+    "classes": "the share with an event by the horizon",
+    "call": "the classifier's own threshold where it had one, else at the share with an event",
+}
+
+
+def risk_model_methods(options: RiskOptions, name: str) -> str:
+    model = (
+        "a stack of penalised one-step Cox models on all genes and on the top 10 and 50, with "
+        "early events weighted most"
+        if name == AUTO
+        else f"{name}, trained on the patients with an event by the horizon against those "
+        "followed that long without one"
+    )
+    beside = f", with {', '.join(options.covariates)}" if options.covariates else ""
+    cut = _CUTS.get(str(options.cut), f"a share of {options.cut}")
+    return (
+        f"Expression was scored by {model}. A Cox model of its scores in {options.inner_folds} "
+        f"inner folds{beside} gave the risk and the probability, and their distribution the cut "
+        f"between the groups, at {cut}. Deaths from other causes counted as censoring."
+    )
+
+
+def survival_methods(result: Stratification) -> str:
+    permutations = (
+        f" The p-value compares the log-rank statistic with those of {result.permutations:,} "
+        "repeats of the whole validation, with outcomes shuffled within folds and studies."
+    )
+    return (
+        f"{risk_model_methods(result.options, result.models[0])} Every step, normalisation "
+        f"included, was fitted on training patients only, in {result.validation} (seed "
+        f"{result.options.seed}). Follow-up was cut at {result.horizon:g} for Harrell's C-index, "
+        "the log-rank test and Cox models with Efron's ties. The AUC at a time weights patients by "
+        "the inverse probability of censoring. Intervals of cross-validated figures double the "
+        f"usual variance.{permutations if result.permutations else ''}"
+    )
