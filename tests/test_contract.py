@@ -15,6 +15,8 @@ from cohortwise.preprocess import STEPS
 APPLIED = [(registry, name) for registry in (STEPS, CLASSIFIERS) for name in registry]
 EVERY = [*APPLIED, *((GENERATORS, name) for name in GENERATORS)]
 QUICK = {"epochs": 2, "n_estimators": 10}
+# As in nets/test_images.py, so that both use the same compiled programs
+IMAGES = {"filters": (8,), "generator_filters": (8,), "critic_steps": 1, "batch_size": 16}
 
 
 def over(entries):
@@ -23,7 +25,8 @@ def over(entries):
 
 def build(registry, name):
     estimator = registry[name]()
-    return estimator.set_params(**{k: v for k, v in QUICK.items() if k in estimator.get_params()})
+    quick = QUICK | (IMAGES if hasattr(estimator, "filters") else {})
+    return estimator.set_params(**{k: v for k, v in quick.items() if k in estimator.get_params()})
 
 
 def output(estimator, table):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.classifiers.base import Classifier
@@ -85,6 +86,9 @@ class TrainedDiscriminator(AdversarialSettings, _ImageClassifier):
     It takes the parameters of :class:`ConvolutionalNetwork` and of
     :class:`cohortwise.nets.image_settings.AdversarialSettings`.
     """
+
+    class_weight: PositiveFloat = 10.0
+    synthetic_weight: NonNegativeFloat = 0.3
 
     def _learner(self) -> Any:
         from cohortwise.nets.image_learners import AuxiliaryLearner

@@ -28,7 +28,7 @@ class ReaderSettings:
     """
 
     filters: _Filters = (8, 16)
-    dropout: Share = 0.3
+    dropout: Share = 0.5
     weight_decay: NonNegativeFloat = 1.0
     learning_rate: PositiveFloat = 1e-3
     batch_size: Annotated[Count, Field(ge=2)] = 32

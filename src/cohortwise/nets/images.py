@@ -126,7 +126,8 @@ def _normalised(maps: Any, gain: Any, moments: list[Any], depth: int) -> Any:
 
 
 def _leaky(sums: Any, leak: float) -> Any:
-    return sums.__array_namespace__().where(sums > 0, sums, leak * sums)
+    # No branch, and a slope without a gradient: the penalty then needs no second pass back.
+    return sums * (leak + (1 - leak) * (sums > 0).astype(sums.dtype))
 
 
 def _layer(shape: tuple[int, ...], channels: int, rng: np.random.Generator) -> tuple[Any, ...]:

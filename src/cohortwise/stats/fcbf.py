@@ -27,7 +27,7 @@ def fcbf(values: Floats, labels: Integers) -> Integers:
 
 
 def discretise(values: Floats, labels: Integers) -> tuple[Integers, Integers]:
-    """The genes with two or more bins by the minimum description length, and genes x samples bins."""
+    """The genes that the minimum description length cuts, and their bins: genes x samples."""
     genes, bins = [], []
     width = max(1, _CELLS_A_BLOCK // (len(values) * (labels.max() + 1)))
     for start in range(0, values.shape[1], width):

@@ -11,6 +11,8 @@ from cohortwise.model.storage import FORMAT_VERSION
 
 SMALL = {"forest": {"n_estimators": 3}, "xgboost": {"n_estimators": 3}, "mlp": {"widths": [4]}}
 SMALL["two-stage-forest"] = {"n_estimators": 3, "screening_trees": 3, "top_genes": 4}
+SMALL["cnn"] = {"filters": [2], "epochs": 20}
+SMALL["tgand"] = SMALL["cnn"] | {"generator_filters": [2], "critic_steps": 1}
 PREPARATIONS = [
     {"covariates": "age,sex"},
     {"normalise": "cpm", "standardise": "minmax"},
