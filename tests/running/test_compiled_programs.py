@@ -40,8 +40,8 @@ def run_afresh(tmp_path, monkeypatch):
 
 def test_a_second_run_compiles_nothing_and_a_damaged_entry_is_harmless(run_afresh, tmp_path):
     assert (run_afresh(), run_afresh()) == (False, True)
-    [entry] = (tmp_path / "cache/compiled").iterdir()
-    entry.write_bytes(entry.read_bytes()[:50])
+    for entry in (tmp_path / "cache/compiled").iterdir():
+        entry.write_bytes(entry.read_bytes()[:50])
     assert not run_afresh()
 
 

@@ -27,12 +27,9 @@ def attempt(arms: Iterable[Arm], failures: Failures | None) -> Iterator[None]:
     check_abandoned()
     try:
         yield
+    except (MemoryError, OSError, Warning):
+        raise  # the machine's doing or the warning filters', which must not be kept as a result
     except Exception as error:
-        # A want of memory or disk is the machine's, and must not be kept as the arm's result.
-        if isinstance(error, MemoryError | OSError | Warning):
-            raise
-        if "RESOURCE_EXHAUSTED" in str(error):
-            raise MemoryError(error) from error
         reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         found = dict.fromkeys(arms, " ".join(reason.split()).removesuffix(".") + ".")
         if failures is None:

@@ -72,7 +72,9 @@ def train(
     if meeting := allowance().meeting:
         meeting.ask(kind_of(learner, parameters, training.data, training.block_shape), training)
     else:
-        _run([training], _device_for(training))
+        _try([training], _device_for(training))
+    if "RESOURCE_EXHAUSTED" in str(training.error):
+        raise MemoryError from training.error
     if training.error:
         raise training.error
     return training.state, np.concatenate(training.losses).reshape(-1, steps_an_epoch).mean(axis=1)
@@ -121,12 +123,15 @@ class _Training:
 
 def _run_batches(kind: Kind, trainings: list[_Training]) -> None:
     for start in range(0, len(trainings), kind.most):
-        batch = trainings[start : start + kind.most]
-        try:
-            _run(batch, jax.devices()[0])
-        except Exception as error:
-            for training in batch:
-                training.error = error
+        _try(trainings[start : start + kind.most], jax.devices()[0])
+
+
+def _try(trainings: Sequence[_Training], device: Any) -> None:
+    try:
+        _run(trainings, device)
+    except Exception as error:
+        for training in trainings:
+            training.error = error
 
 
 def _run(trainings: Sequence[_Training], device: Any) -> None:

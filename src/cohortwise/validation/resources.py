@@ -21,7 +21,7 @@ _COPIES_A_THREAD = 8  # of the job's arrays, while a fold prepares and ranks the
 
 # XLA's rounding depends on the size of its thread pool, which is fixed when JAX starts. If that may
 # have happened, workers inherit a word that XLA ignores, and so get the same pool as this process.
-os.environ.setdefault("PJRT_NPROC", "default" if "jax" in sys.modules else "1")
+XLA_THREADS = os.environ.setdefault("PJRT_NPROC", "default" if "jax" in sys.modules else "1")
 
 
 def cores(options: MachineOptions) -> int:

@@ -16,6 +16,7 @@ from cohortwise.io.extras import require
 from cohortwise.options.samples import RunOptions
 from cohortwise.validation.fingerprint import Fingerprints, versions
 from cohortwise.validation.local import run_locally
+from cohortwise.validation.resources import XLA_THREADS
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 Fold = TypeVar("Fold")
@@ -60,8 +61,8 @@ def _run(job: Callable[[Fold], Arrays], fold: Fold) -> Arrays:
 
 
 def _cache_files(cache: Path, job: Any, folds: Sequence[Any]) -> dict[int, Path]:
-    named = Fingerprints().of
-    return {i: cache / f"{named((versions(), job, fold))}.fold" for i, fold in enumerate(folds)}
+    named, run = Fingerprints().of, (versions(), XLA_THREADS, job)
+    return {i: cache / f"{named((run, fold))}.fold" for i, fold in enumerate(folds)}
 
 
 def _recall(file: Path) -> Arrays | None:
