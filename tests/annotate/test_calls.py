@@ -106,12 +106,12 @@ def test_studies_that_cannot_be_held_out_fill_nothing_in(atlas, annotated):
     assert any("recognising the study" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("heading", ["", "tissue,group\n"])
+@pytest.mark.parametrize("heading", ["", "tissue,group,\n"])
 def test_says_the_group_when_only_that_is_sure(heading, atlas, annotated, tmp_path):
     cohort = atlas((20, 40, 20), bias=0)
     position = np.arange(80)
     given = cohort.samples["label"].mask((position // 20 == 1), "twin").mask(position % 5 == 0)
-    (tmp_path / "groups.csv").write_text(heading + "case,pair\nTwin,pair\ncontrol,other\n")
+    (tmp_path / "groups.csv").write_text(heading + "case,pair,\nTwin,Pair.,\ncontrol,other,\n")
     result, calls = annotated(cohort, given, hierarchy=tmp_path / "groups.csv", novel_share=0)
     pair = calls[(cohort.samples["label"] == "case") & given.isna()]
     assert (pair["annotation"] == "pair").mean() > 0.7

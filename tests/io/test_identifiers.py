@@ -55,3 +55,9 @@ def test_another_platform_is_matched_through_its_own_map(write):
     )
     new = cohort_of(["x", "y"], gene_map=probes, known_genes=["TP53"], scale="log")
     assert match_genes(new, ["TP53"], mapping).expression["TP53"].tolist() == [0.5, 2.5]
+
+
+def test_only_the_genes_that_another_file_has(write):
+    other = write("gene,x,y\nENSG00000141510,1,2\nENSG00000136997,3,4\n", "other.csv")
+    cohort = read(write("gene,a,b\nTP53,1,2\nESR1,3,4\nMYC,5,6\n"), shared_with=other)
+    assert cohort.expression.to_dict("list") == {"TP53": [1, 2], "MYC": [5, 6]}

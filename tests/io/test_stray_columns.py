@@ -6,7 +6,20 @@ import pytest
 
 import cohortwise as cw
 
-SYMBOLS = "TP53 ESR1 MYC EGFR GATA3 ERBB2 FOXA1 CCND1 KRT5 MKI67 BCL2 PTEN".split()
+SYMBOLS = [
+    "TP53",
+    "ESR1",
+    "MYC",
+    "EGFR",
+    "GATA3",
+    "ERBB2",
+    "FOXA1",
+    "CCND1",
+    "KRT5",
+    "MKI67",
+    "BCL2",
+    "PTEN",
+]
 NAMINGS = {
     "symbols": SYMBOLS,
     "mouse": [name.capitalize() for name in SYMBOLS],

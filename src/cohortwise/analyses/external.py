@@ -50,7 +50,8 @@ def check_coverage(measured: Mask, genes: list[str], least: float) -> None:
         raise InputError(
             f"The new data hold {measured.sum():,} of the model's {len(genes):,} genes "
             f"({measured.mean():.0%}), and {least:.0%} are needed. Absent, for example: {absent}. "
-            "Check the identifiers, or train on the genes that both data sets have."
+            "Check the identifiers, or give --shared-with NEW_FILE to train on the genes that "
+            "both data sets have."
         )
 
 

@@ -24,6 +24,7 @@ from cohortwise.io.date_symbols import repair_dates
 from cohortwise.io.draft import Draft
 from cohortwise.io.files import first_line
 from cohortwise.io.folders import find_files
+from cohortwise.io.identifiers import match_genes
 from cohortwise.io.joining import join_sheets
 from cohortwise.io.limits import check_cohort
 from cohortwise.io.merge_record import CORRECTION, recorded_scale
@@ -74,8 +75,14 @@ def read(
     reading = Reading(ReadOptions.parse(options), known_genes)
     sources, sheet_sources = as_list(source), as_list(samples)
     if len(sources) == 1 and isinstance(sources[0], Cohort):
-        return _read_again(sources[0], sheet_sources, reading)
+        cohort = _read_again(sources[0], sheet_sources, reading)
+    else:
+        cohort = _read_anew(sources, sheet_sources, reading)
+    other = reading.options.shared_with
+    return _shared_genes(cohort, other) if other else cohort
 
+
+def _read_anew(sources: list[Any], sheet_sources: list[Any], reading: Reading) -> Cohort:
     files, found_sheets = _open_folders(sources, reading)
     if found_sheets and not sheet_sources:
         reading.note(f"The sample sheet is the folder's {some(p.name for p in found_sheets)}.")
@@ -127,6 +134,26 @@ def as_list(sources: Any) -> list[Any]:
     if sources is None:
         return []
     return list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
+def _shared_genes(cohort: Cohort, file: Path) -> Cohort:
+    """Only which genes the other file has is used, and none of its values."""
+    genes = list(cohort.expression)
+    other = read(file, known_genes=genes)
+    matched = match_genes(other, genes, cohort.provenance.get("gene_mapping", {}))
+    shared = matched.expression.columns[matched.expression.notna().any()]
+    if shared.empty:
+        raise InputError(
+            f"--shared-with: {file.name} has none of the genes ({some(genes)}). "
+            f"It has {some(other.expression)}."
+        )
+    inputs = cohort.provenance.get("inputs", {}) | other.provenance["inputs"]
+    return replace(
+        cohort,
+        expression=cohort.expression[shared],
+        genes=cohort.genes.reindex(shared),
+        provenance=cohort.provenance | {"inputs": inputs},
+    ).noting(f"Kept the {len(shared):,} of {len(genes):,} genes that {file.name} has.")
 
 
 def _open_folders(sources: list[Any], reading: Reading) -> tuple[list[Any], list[Path]]:

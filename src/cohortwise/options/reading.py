@@ -46,3 +46,6 @@ class ReadOptions(Options):
 
     gene_ids: Literal["symbol", "ensembl", "entrez"] | None = None
     """Convert human gene ids to this type."""
+
+    shared_with: Path | None = None
+    """Keep only the genes that this other expression file has, so that a model can score it."""

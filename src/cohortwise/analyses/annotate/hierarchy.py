@@ -42,7 +42,9 @@ class Hierarchy:
         turned = [] if self.is_built_in else [(right, left) for left, right in self._pairs]
         pairs = max(self._pairs, turned, key=lambda way: len({_key(a) for a, _ in way} & {*keys}))
         found: dict[str, str] = {}
-        for name, group in pairs:
+        spellings: dict[str, str] = {}
+        for name, written in pairs:
+            group = spellings.setdefault(_key(written), written)
             if _key(name) in keys and found.setdefault(_key(name), group) != group:
                 raise InputError(
                     f'The hierarchy puts "{name}" in both "{found[_key(name)]}" and "{group}".'
@@ -70,13 +72,14 @@ class Hierarchy:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", name).strip().casefold()
+    return re.sub(r"[\s_]+", " ", name).strip(" .").casefold()
 
 
 def _read_pairs(path: Path, reading: Reading) -> list[tuple[str, str]]:
     reading.record(path)
     with open_text(path) as text:
         table: pd.DataFrame = read_texts(text, reading)
+    table = table.loc[:, [bool(name or column.any()) for name, column in table.fillna("").items()]]
     if table.shape[1] != 2:
         raise InputError(f"{path.name} needs two columns: each class, and its group.")
     # A heading is one more pair, which names no class; so a file may have one or not.

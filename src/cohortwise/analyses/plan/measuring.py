@@ -1,12 +1,12 @@
 """The measured part of a learning curve: fit on subsamples, and score the samples left over."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from cohortwise.arrays import Integers
+from cohortwise.model.failures import attempt
 from cohortwise.model.fitting import Fit, Samples
 from cohortwise.model.recipe import Recipe, make_recipe
 from cohortwise.options.pipeline import PipelineOptions, PreparationOptions
@@ -91,7 +91,7 @@ def measure_steps(
     """Run the whole pipeline on every split."""
     folds = iter(
         run_folds(
-            partial(_predict_or_fail, samples, recipe),
+            partial(_predict, samples, recipe),
             [split for splits in by_size for split in splits],
             "Measuring the learning curve",
             options,
@@ -110,35 +110,21 @@ def _subsample(rows: Integers, samples: Samples, quota: int, rng: np.random.Gene
     return Split(train, test, draw_seed(rng))
 
 
-def _predict_or_fail(samples: Samples, recipe: Recipe, split: Split) -> Arrays:
-    """The classifiers share their preparation, so only after an error is each tried alone."""
-    if len(names := classifier_names(recipe)) == 1:
-        return _predict(samples, recipe, split)
-    with suppress(Exception):
-        return _predict(samples, recipe, split)
-    found: Arrays = {}
-    for name in names:
-        own = tuple(arm for arm in recipe.candidates if arm.classifier == name)
-        try:
-            found |= _predict(samples, replace(recipe, candidates=own, arms=own), split)
-        except Exception as error:
-            message = str(error) or type(error).__name__
-            found[f"error {name}"] = np.frombuffer(message.encode(), dtype=np.uint8)
-    return found
-
-
 def _predict(samples: Samples, recipe: Recipe, split: Split) -> Arrays:
-    fit = Fit(recipe, recipe.candidates, samples.rows(split.train), split.seed)
+    fit = Fit(recipe, recipe.candidates, samples.rows(split.train), split.seed, tolerant=True)
     chosen = [
         min((arm for arm in recipe.candidates if arm.classifier == name), key=fit.inner_loss)
         for name in classifier_names(recipe)
     ]
     prepared = fit.preparation.transform(samples.values[split.test])
     found, no_covariates = {}, np.empty((len(prepared), 0))
-    for arm, head in fit.heads(chosen):
-        scores = head.scores(prepared[:, head.genes], samples.n_classes)
-        chances, calls = fit.calibrations[arm].decide(scores, no_covariates)
-        found |= {f"chances {arm.classifier}": chances, f"calls {arm.classifier}": calls}
+    for arm, head in fit.working_heads(chosen):
+        with attempt([arm], fit.failures):
+            scores = head.scores(prepared[:, head.genes], samples.n_classes)
+            chances, calls = fit.calibrations[arm].decide(scores, no_covariates)
+            found |= {f"chances {arm.classifier}": chances, f"calls {arm.classifier}": calls}
+    for arm in fit.failures.keys() & chosen:
+        found[f"error {arm.classifier}"] = np.frombuffer(fit.failures[arm].encode(), np.uint8)
     return found
 
 

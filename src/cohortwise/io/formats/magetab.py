@@ -7,6 +7,7 @@ import pandas as pd
 
 from cohortwise.io.context import Reading
 from cohortwise.io.draft import Draft
+from cohortwise.io.headings import bare
 from cohortwise.io.layout import measurements
 from cohortwise.io.table import Table
 
@@ -32,7 +33,7 @@ def read_data_matrix(table: Table, reading: Reading) -> Draft | None:
 
 def is_sdrf(sheet: pd.DataFrame) -> bool:
     """Whether this sheet is an SDRF."""
-    return "Source Name" in sheet and any(_FACT.fullmatch(name) for name in sheet)
+    return "sourcename" in map(bare, sheet) and any(map(_FACT.fullmatch, sheet))
 
 
 def tidy_sdrf(sheet: pd.DataFrame) -> pd.DataFrame:
