@@ -77,14 +77,19 @@ def _flags(options: type[Options]) -> list[Parameter]:
     return [_flag(name, field, panels[name]) for name, field in options.model_fields.items()]
 
 
-def _flag(name: str, field: FieldInfo, panel: str) -> Parameter:
+def help_text(field: FieldInfo) -> str:
+    """An option's description, with its default."""
     text = " ".join((field.description or "").split())
+    default = field.default if isinstance(field.default, tuple) else (field.default,)
+    shown = ",".join(str(item) for item in default if type(item) in (str, int, float))
+    return f"{text} Default: {shown}." if shown else text
+
+
+def _flag(name: str, field: FieldInfo, panel: str) -> Parameter:
+    text = help_text(field)
     if field.annotation is bool:
         both = f"{flag(name)}/{flag('no_' + name)}"
         return _parameter(name, bool | None, typer.Option(both, help=text, rich_help_panel=panel))
-    default = field.default if isinstance(field.default, tuple) else (field.default,)
-    if shown := ",".join(str(item) for item in default if isinstance(item, str | int | float)):
-        text += f" Default: {shown}."
     repeatable = get_origin(field.annotation) in (tuple, dict)
     declaration = typer.Option(flag(name), help=text, metavar="", rich_help_panel=panel)
     return _parameter(name, list[str] | None if repeatable else str | None, declaration)

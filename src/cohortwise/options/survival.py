@@ -39,8 +39,8 @@ class RiskOptions(RunOptions, PreparationOptions, OutcomeOptions):
     covariates: CommaList[str] = ()
     """Clinical columns to use beside expression."""
     cut: Literal["median", "classes", "call"] | OpenShare = "median"
-    """How many patients are high risk: median, classes (as many as have an event by the horizon),
-    call (a classifier's own), or a share. It is learnt in training."""
+    """How many patients are high risk: median, classes (in the proportion of the two classes at
+    the horizon), call (a classifier's own), or a share. It is learnt in training."""
     genes: PositiveInt | Literal["all"] = 300
     """The number of top genes that a classifier gets, or all. auto weighs every gene."""
     fcbf: CommaList[str] = ()

@@ -6,8 +6,8 @@ from cohortwise.options.survival import RiskOptions
 
 _CUTS = {
     "median": "the median",
-    "classes": "the share with an event by the horizon",
-    "call": "the classifier's own threshold where it had one, else at the share with an event",
+    "classes": "the proportion of the classes at the horizon",
+    "call": "the classifier's own threshold, or else the proportion of the classes",
 }
 
 

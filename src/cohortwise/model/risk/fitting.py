@@ -19,7 +19,6 @@ from cohortwise.model.risk.hazard import HazardLearner, HazardScore
 from cohortwise.model.risk.recipe import RiskRecipe, Sources
 from cohortwise.stats.splits import k_fold
 from cohortwise.stats.survival.cox import RiskSets
-from cohortwise.stats.survival.curves import kaplan_meier
 from cohortwise.stats.survival.outcomes import HIGH, LOW, UNKNOWN, Outcomes
 
 # A horizon with fewer events than this before it is learnt from later ones too.
@@ -65,7 +64,8 @@ class RiskFit:
         self._no_scores: Floats = np.zeros(len(outcomes))
         times = np.sort(outcomes.time[outcomes.event])
         self._reach = max(recipe.horizon, times[:_ENOUGH_EVENTS][-1])
-        self._event_share = float(1 - kaplan_meier(outcomes).at(recipe.horizon))
+        classes = outcomes.classes(recipe.horizon)
+        self._event_share = float((classes == HIGH).sum() / (classes != UNKNOWN).sum())
         alike = np.zeros(len(outcomes), dtype=int)
         self.preparation, prepared = prepare(recipe.steps, training.values, alike, outcomes.study)
         self.prepared, self._correction = prepared.corrected(recipe.correct)
