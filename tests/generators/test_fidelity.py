@@ -37,6 +37,13 @@ def test_new_real_samples_score_like_the_yardstick():
             assert scores[name] > 0.9
 
 
+def test_more_rows_alone_do_not_beat_a_small_pilots_p_values():
+    pilot = population(1).rows(np.arange(20))
+    scores = Reference(population(0), "log", [], 0).scores(pilot.rows(np.arange(120) % 20), pilot)
+    ours, real = scores[:, METRICS.index("p_value_concordance")]
+    assert ours == pytest.approx(real)
+
+
 def test_copies_of_the_pilot_are_caught():
     ours, _ = scored(population(1))
     assert ours["pilot_distance"] < 1e-6 and ours["membership_auc"] == 1

@@ -70,7 +70,8 @@ class AdversarialLearner:
             return -scores.mean() if self.wasserstein else jax.nn.softplus(-scores).mean()
 
         critic, losses = jax.lax.scan(train_critic, critic, (fakes, mixtures))
-        generator = update(self._optimiser(), *pull_back(jax.grad(generator_loss)(last)), generator)
+        (gradients,) = pull_back(jax.grad(generator_loss)(last))
+        generator = update(self._optimiser(), gradients, generator)
         layers, by_label = zip(generator[0], critic[0], strict=True)
         network = {"generator": layers[0], "critic": layers[1], "labels": list(by_label)}
         return (network, [generator[1], critic[1]]), losses.mean()

@@ -127,6 +127,11 @@ class Reference:
         }
 
     def _class_tests(self, profiles: Profiles) -> tuple[Floats, Floats]:
+        # A small pilot is repeated, or any generator would beat it just by having more rows.
+        sizes = enumerate(np.bincount(self.real.labels))
+        profiles = profiles.rows(
+            np.concatenate([np.resize(np.flatnonzero(profiles.labels == c), n) for c, n in sizes])
+        )
         values, are_counts = profiles.values[:, self.varying], self.scale == "counts"
         values = np.round(np.exp2(values) - 1) if are_counts else values
         return differential.class_tests(values, profiles.labels, are_counts=are_counts)

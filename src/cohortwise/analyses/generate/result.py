@@ -104,7 +104,7 @@ class Generation(Result):
                 f"Those{which} rest on under {_FEWEST_TO_JUDGE} real samples, and show little but "
                 "the quirks of these."
             )
-        if getattr(self.generator, "space", None) == "copula":
+        if self.pictures and getattr(self.generator, "space", None) == "copula":
             lines.append(
                 "The network models only the leading components and a copula does the rest, so "
                 "these scores say little about the network."
