@@ -14,6 +14,7 @@ import joblib
 
 from cohortwise.model.recipe import NONE, Recipe
 from cohortwise.nets.images import count_features, epochs_for, image_side
+from cohortwise.nets.padding import padded_size
 
 _WORTH_SAYING = 60
 _SCORED_IN_INNER_FOLDS = 300
@@ -100,7 +101,7 @@ def _image_step(network: Any, batch: int, width: int) -> float:
     side = image_side(width, max(len(network.filters), len(painted) - 1))
     reader = _convolutions(network.filters, side, 1) + 3 * count_features(network.filters, side)
     if not hasattr(network, "critic_steps"):
-        return batch * 8 * reader / _IMAGE_PRODUCTS_A_SECOND
+        return batch * 4 * reader / _IMAGE_PRODUCTS_A_SECOND
     seed = network.latent * count_features([1] * (len(painted) - 2) + [painted[0]], side)
     painter = seed + _convolutions(painted[-2::-1], side, painted[-1]) + 9 * painted[-1] * side**2
     products = (10 * network.critic_steps + 2) * reader + (network.critic_steps + 2) * painter
@@ -116,10 +117,10 @@ def _convolutions(filters: Sequence[int], side: int, channels: int) -> int:
 def _dense_step(network: Any, batch: int, width: int) -> float:
     """Each weight is updated, and used in so many passes over the batch."""
     if hasattr(network, "widths"):
-        layers, updates, passes = [width, *network.widths], 1, 3
+        layers, updates, passes = [padded_size(width, 64), *network.widths], 1, 3
     elif hasattr(network, "blocks"):
         layers = [width, network.width, network.width, 2 * width]
-        updates, passes = network.blocks, 3 * network.blocks
+        updates, passes = 3 * network.blocks, 9 * network.blocks
     elif hasattr(network, "critic_steps"):
         layers, updates = [network.latent, *network.hidden, width], network.critic_steps + 1
         passes = 4 + network.critic_steps * (9 if hasattr(network, "penalty") else 6)

@@ -139,7 +139,8 @@ class AuxiliaryLearner(ConvolutionalLearner):
         critic, losses = jax.lax.scan(
             train_critic, critic, (jnp.concatenate([earlier, last[None]]), mixtures)
         )
-        generator = update(self._optimiser(), *pull_back(jax.grad(generator_loss)(last)), generator)
+        [gradients] = pull_back(jax.grad(generator_loss)(last))
+        generator = update(self._optimiser(), gradients, generator)
         (painter, seed), (reader, realness, head) = generator[0], critic[0]
         network = {"frame": frame, "painter": painter, "reader": reader, "critic": realness}
         network["labels"] = {"seed": seed, "head": head}

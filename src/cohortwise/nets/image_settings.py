@@ -38,8 +38,9 @@ class ReaderSettings:
         plain = {}
         for field in fields(self):
             given = getattr(self, field.name)
+            allowed: Any = field.type
             try:
-                value = TypeAdapter(field.type).validate_python(
+                value = TypeAdapter(allowed).validate_python(
                     given.tolist() if hasattr(given, "tolist") else given
                 )
             except ValidationError as error:
