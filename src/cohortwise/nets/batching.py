@@ -38,5 +38,5 @@ def stacked(members: Sequence[Any]) -> Any:
 
 def unstacked(tree: Any, n_members: int) -> list[Any]:
     """The members again, on the host, each with arrays of its own."""
-    leaves, structure = jax.tree.flatten(jax.device_get(tree))
-    return [structure.unflatten([leaf[n].copy() for leaf in leaves]) for n in range(n_members)]
+    tree = jax.device_get(tree)
+    return [jax.tree.map(lambda leaf, n=n: leaf[n].copy(), tree) for n in range(n_members)]

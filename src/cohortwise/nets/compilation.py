@@ -19,7 +19,8 @@ MOST_DAYS = 30
 @cache
 def keep_compiled_programs() -> None:
     """Turn the cache on, unless the user has one of their own or has turned it off."""
-    if jax.config.jax_compilation_cache_dir or not jax.config.jax_enable_compilation_cache:
+    given = jax.config.values
+    if given["jax_compilation_cache_dir"] or not given["jax_enable_compilation_cache"]:
         return
     folder = user_cache("compiled")
     with suppress(OSError):

@@ -93,7 +93,7 @@ class _Training:
     parameters: Any
     data: list[Any]
     block_shape: tuple[int, int]
-    blocks: Iterator[tuple[Integers, np.uint32]]
+    blocks: Iterator[tuple[Any, np.uint32]]
     should_stop: Callable[[Any, float], bool] | None
     losses: list[Floats] = field(default_factory=list)
     state: Any = None
@@ -105,7 +105,7 @@ class _Training:
 
     def next_block(self) -> tuple[Any, np.int32, np.uint32]:
         """Padded batches, how many count, and a seed. None count once the training is over."""
-        nothing = np.zeros((0, self.block_shape[1]), dtype=np.int32), np.uint32(0)
+        nothing: Any = np.zeros((0, self.block_shape[1]), dtype=np.int32), np.uint32(0)
         batches, seed = next(self.blocks, nothing)
         return pad(batches, self.block_shape[0]), np.int32(len(batches)), seed
 
@@ -162,7 +162,7 @@ def _run(trainings: Sequence[_Training], device: Any) -> None:
         watched = any(training.should_stop for training in trainings)
         states = split(state) if watched else [None] * len(trainings)
         losses = np.sum(parts, axis=0)
-        for member in np.flatnonzero(counts):
+        for member in np.flatnonzero(counts).tolist():
             trainings[member].review(losses[member, : counts[member]], states[member])
         del states  # a view of the state would keep the next call from reusing its memory
     for training, own in zip(trainings, split(state), strict=True):

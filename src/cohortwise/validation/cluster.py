@@ -63,7 +63,7 @@ def _gather(
     client: Any, name: str, folds: Mapping[int, Any], keep: Callable[[int, Any], None]
 ) -> None:
     done: SimpleQueue[Any] = SimpleQueue()
-    pending, errors = {}, {}
+    pending, errors = {}, dict[int, Exception]()
     for index, fold in folds.items():
         future = client.submit(_run, name, cloudpickle.dumps(fold), key=(name, index))
         pending[future] = index
