@@ -10,6 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import cohortwise as cw
 from cohortwise.classifiers import CLASSIFIERS
+from cohortwise.generators import GENERATORS
 from cohortwise.model.storage import FORMAT_VERSION, _checksum
 
 ARCHIVE = Path(__file__).parent / "archive"
@@ -24,6 +25,26 @@ def test_archived_models_still_give_their_answers(name):
         )
         expected = pd.read_csv(folder / "expected.csv")[name]
         assert result.predictions["p_lobular"].to_numpy() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["auto", "ridge"])
+def test_archived_risk_models_still_give_their_answers(name):
+    for folder in ARCHIVE.glob("format-*"):
+        result = cw.predict(
+            folder / f"risk-{name}.cohortwise",
+            folder / "counts.csv",
+            samples=folder / "samples.csv",
+        )
+        expected = pd.read_csv(folder / "expected-risks.csv")[name]
+        assert result.predictions["probability"].to_numpy() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", GENERATORS)
+def test_archived_generators_still_draw_their_samples(name):
+    for folder in ARCHIVE.glob("format-*"):
+        drawn, _ = cw.load(folder / f"generator-{name}.cohortwise").sample({"lobular": 2}, seed=1)
+        expected = pd.read_csv(folder / "expected-samples.csv")[name]
+        assert drawn.ravel() == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from typing import Any
 import joblib
 
 from cohortwise.model.recipe import NONE, Recipe
+from cohortwise.model.synthesis import Blueprint
 from cohortwise.nets.images import count_features, epochs_for, image_side
 from cohortwise.nets.padding import padded_size
 
@@ -29,6 +30,12 @@ def announce_duration(
 ) -> None:
     """Log how long it takes to fit every arm, with its inner folds, on sets of these sizes."""
     announce(recipe_seconds(recipe, training_sizes, n_genes, workers))
+
+
+def announce_generators(fits: Sequence[tuple[Blueprint, int]], workers: int | None) -> None:
+    """Log how long it takes to fit each generator on its number of samples."""
+    seconds = sum(fit_seconds(b.generator, n, len(b.genes), len(b.classes)) for b, n in fits)
+    announce(seconds / _cores(workers, len(fits)))
 
 
 def announce(seconds: float) -> None:
@@ -52,8 +59,7 @@ def recipe_seconds(
         seconds += sum(fit_seconds(estimator, round(n * factor), width) for n in sizes)
         if hasattr(estimator, "generator_filters"):
             programs.add((type(estimator), image_side(width, 2)))
-    cores = min(workers or joblib.cpu_count(), max(len(sizes), 1))
-    return seconds / cores + len(programs) * _SECONDS_TO_COMPILE_AN_IMAGE_GAN
+    return seconds / _cores(workers, len(sizes)) + len(programs) * _SECONDS_TO_COMPILE_AN_IMAGE_GAN
 
 
 def fit_seconds(estimator: Any, n_rows: int, n_genes: int, n_classes: int = 2) -> float:
@@ -79,6 +85,10 @@ def fit_seconds(estimator: Any, n_rows: int, n_genes: int, n_classes: int = 2) -
         step = _image_step if hasattr(estimator, "filters") else _dense_step
         return float(steps * step(estimator, batch, width))
     return 0.0
+
+
+def _cores(workers: int | None, n_fits: int) -> int:
+    return min(workers or joblib.cpu_count(), max(n_fits, 1))
 
 
 def _inner_sizes(recipe: Recipe, n_rows: int) -> list[int]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from cohortwise import progress
 from cohortwise.analyses.confounding import confounding_notes
@@ -17,6 +16,7 @@ from cohortwise.analyses.setup import Setup
 from cohortwise.analyses.survival.training import RiskTraining, train_risk
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
+from cohortwise.model.failures import failure_notes
 from cohortwise.model.recipe import make_recipe
 from cohortwise.model.storage import MODEL_FILE
 from cohortwise.model.trained import Model
@@ -25,6 +25,7 @@ from cohortwise.options.base import Options, flag, with_files
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.options.pipeline import TrainOptions
 from cohortwise.options.survival import RiskOptions, SurvivalOptions
+from cohortwise.validation.resources import whole_machine
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -100,7 +101,7 @@ def train(cohort: Any, label: str | None = None, **given: Any) -> Training | Ris
     recipe = make_recipe(options, cohort.scale, task.samples.values.shape[1])
     notes = check_feasible(task, recipe, [np.arange(len(task.samples.labels))])
     notes += confounding_notes(task, options.study)
-    with progress.task("Training"), threadpool_limits(1):
+    with progress.task("Training"), whole_machine((recipe, task.samples), options):
         fit = best_fit(recipe, recipe.candidates, task.samples, options.seed)
         model = Model.from_fit(
             fit,
@@ -109,6 +110,7 @@ def train(cohort: Any, label: str | None = None, **given: Any) -> Training | Ris
             label=options.label,
             gene_mapping=cohort.provenance.get("gene_mapping", {}),
         )
+    notes += failure_notes(dict(sorted(fit.failures.items(), key=str)), "Failed, and not chosen")
     means = {f"mean_{name}": row for name, row in zip(model.classes, model.centroids, strict=True)}
     return Training(
         notes=(*task.cohort.notes, *notes, *model.preparation.notes),

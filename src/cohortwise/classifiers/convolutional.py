@@ -29,6 +29,8 @@ class _ImageClassifier(ReaderSettings, Classifier):
     def _features(self, pixels: Floats) -> Floats:
         """What the last convolution makes of an image."""
 
+    trains_networks = True
+
     def _fit(self, values: Floats, labels: Integers) -> None:
         from cohortwise.nets.loop import train
 

@@ -29,6 +29,8 @@ class MultilayerPerceptron(Classifier):
         ``adam``, ``adamax``, ``rmsprop`` or ``sgd``.
     """
 
+    trains_networks = True
+
     def __init__(
         self,
         widths: Sequence[int] = (150, 50),

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from cohortwise.generators.transfer import source_of, transferred
 from cohortwise.nets.autoencoders import AutoencoderLearner
 from cohortwise.nets.loop import DIVERGED, train
 from cohortwise.nets.stopping import EarlyStopping
+from cohortwise.nets.together import together
 from cohortwise.stats.weights import class_means
 
 _BYTES_A_WEIGHT = 32  # itself, its gradient and Adam's two moments, here and on the device
@@ -54,6 +56,7 @@ class DeepGenerator(Generator):
         Each network's mean training loss by epoch.
     """
 
+    trains_networks: ClassVar[bool] = True
     centres_classes: ClassVar[bool] = False
     stops_early: ClassVar[bool] = True
     warm_up: ClassVar[int] = 0
@@ -88,7 +91,7 @@ class DeepGenerator(Generator):
         space, codes = SPACES[self.space].learn(values, labels, self.components, source)
         learner, codes = self._learner(space.output), codes.astype(np.float32)
         self._check_memory(learner.count_weights(codes.shape[1]))
-        self.space_, self.networks_, self.loss_curves_ = list(space), [], list[Floats]()
+        self.space_, trainings = list(space), []
         self.centres_ = class_means(codes, labels) * self.centres_classes
         centred = (codes - self.centres_[labels]).astype(np.float32)
         owners = labels if self.per_class else np.zeros_like(labels)
@@ -97,7 +100,9 @@ class DeepGenerator(Generator):
             network = learner.initial(codes.shape[1], rows[1].shape[1], rng)
             if pretrained is not None:
                 network = transferred(pretrained, network, self.classes_[owner])
-            self.networks_.append(self._train(learner, network, rows, rng))
+            own_rng = rng.spawn(1)[0] if self.per_class else rng
+            trainings.append(partial(self._train, learner, network, rows, own_rng))
+        self.networks_, self.loss_curves_ = map(list, zip(*together(trainings), strict=True))
         self.corrections_ = [
             self._correction(label, real, rng)
             for label, real in enumerate(self._by_class(codes, labels))
@@ -144,9 +149,9 @@ class DeepGenerator(Generator):
             rng=rng,
             should_stop=stopping,
         )
-        self.loss_curves_.append(losses)
         network = (stopping and stopping.best) or network
-        return learner.finished(network, real) if hasattr(learner, "finished") else network
+        network = learner.finished(network, real) if hasattr(learner, "finished") else network
+        return network, losses
 
     def _badness(self, loss: float) -> float:
         """What early stopping minimises, from an epoch's training loss."""

@@ -34,7 +34,7 @@ class Model(Chain):
         cls, fit: Fit, genes: Sequence[str], classes: Sequence[str], **about: Any
     ) -> "Model":
         """Fit the chosen arm on all of a fit's samples."""
-        [(arm, head)] = fit.heads([fit.chosen])
+        arm, head = fit.chosen_head()
         selected = fit.prepared.values[:, head.genes]
         return cls(
             classes=list(classes),

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from cohortwise import progress
+from cohortwise.analyses.duration import announce_generators
 from cohortwise.analyses.generate.inputs import Inputs
 from cohortwise.analyses.generate.result import Generation
 from cohortwise.analyses.generate.settings import Setting, make_blueprints
@@ -23,6 +23,7 @@ from cohortwise.io.limits import check_cohort
 from cohortwise.model.synthesis import Synthesiser
 from cohortwise.options.generate import GenerateOptions
 from cohortwise.stats.fidelity.markers import dead_in_a_resample, varies
+from cohortwise.validation.resources import whole_machine
 
 _MOST_TO_LEAVE_OUT = 10
 
@@ -52,8 +53,10 @@ def generate(cohort: Any, label: str | None = None, **given: Any) -> Generation:
         counts = _class_counts(inputs, options)
         released[list(counts)] = list(counts.values()) / sizes[list(counts)]
         makers, failed = make_blueprints(inputs, options)
-        with progress.task("Fitting the generator"), threadpool_limits(1):
-            fitted = Synthesiser(next(iter(makers.values())), inputs.real, options.seed)
+        first = next(iter(makers.values()))
+        announce_generators([(first, len(inputs.real.labels))], options.jobs)
+        with progress.task("Fitting the generator"), whole_machine((makers, inputs.real), options):
+            fitted = Synthesiser(first, inputs.real, options.seed)
             made, generator = _draw_cohort(inputs, fitted, counts, options), fitted.generator
     else:
         elsewhere = inputs.made_elsewhere(options.synthetic, options.synthetic_samples)

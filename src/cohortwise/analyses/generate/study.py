@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from cohortwise.analyses.duration import announce_generators
 from cohortwise.analyses.generate.inputs import Inputs
 from cohortwise.analyses.generate.settings import Setting
 from cohortwise.arrays import Floats, Integers
@@ -97,6 +98,8 @@ def run_study(
     cells = [(setting, pilot) for setting in makers for pilot in splits]
     trials = [Trial(makers[setting], splits[pilot], released) for setting, pilot in cells]
     trials[0] = replace(trials[0], pictures=("pca", "umap") if options.umap else ("pca",))
+    fits = [(t.maker, len(t.split.train)) for t in trials if isinstance(t.maker, Blueprint)]
+    announce_generators(fits, options.jobs)
     found = run_folds(
         partial(run_trial, real, inputs.cohort.scale, groups),
         trials,

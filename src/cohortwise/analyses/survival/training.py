@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from cohortwise import progress
 from cohortwise.analyses.duration import announce, recipe_seconds
@@ -19,6 +18,7 @@ from cohortwise.model.risk.trained import RiskModel
 from cohortwise.model.storage import MODEL_FILE
 from cohortwise.options.survival import RiskOptions
 from cohortwise.stats.survival.outcomes import UNKNOWN
+from cohortwise.validation.resources import whole_machine
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -73,7 +73,7 @@ def train_risk(cohort: Cohort, options: RiskOptions) -> RiskTraining:
     outcomes, genes = data.patients.outcomes, list(cohort.expression)
     recipe = make_risk_recipes(options, cohort.scale, len(genes), data.horizon)[0]
     announce_training(data, [recipe], [len(outcomes)], options)
-    with progress.task("Training"), threadpool_limits(1):
+    with progress.task("Training"), whole_machine((recipe, data.patients), options):
         fit = RiskFit(recipe, data.patients, options.seed)
         [learnt] = fit.learn(outcomes, [Sources(options.covariates)])
         mapping = cohort.provenance.get("gene_mapping", {})

@@ -24,7 +24,7 @@ from cohortwise.stats.survival.outcomes import HIGH, LOW, UNKNOWN, Outcomes
 # A horizon with fewer events than this before it is learnt from later ones too.
 _ENOUGH_EVENTS = 50
 # A classifier's further inner folds are skipped once these many events have been held out.
-_ENOUGH_TO_CALIBRATE = 100
+_ENOUGH_TO_CALIBRATE = 80
 
 
 @dataclass(frozen=True, eq=False)
