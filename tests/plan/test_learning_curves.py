@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import curve_fit
+from scipy.special import ndtr
 from scipy.stats import binomtest, norm
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
@@ -94,3 +95,11 @@ def test_validation_cohort_gives_the_width_asked_for():
     assert np.ptp(np.quantile(np.mean(recalls, axis=0), [0.025, 0.975])) == pytest.approx(
         0.1, abs=0.005
     )
+
+
+def test_a_curve_that_is_flat_from_the_start_may_stay_so():
+    rng, sizes = np.random.default_rng(0), np.array([12.0, 16, 24, 32, 48])
+    curves = Curves.before_pilot(2, 700, rng).given(sizes, np.full(5, 0.9), 60, rng)
+    forecast = ndtr(curves.outcomes(np.array([1000.0]), rng))
+    assert np.median(forecast) < 0.94
+    assert np.quantile(forecast, 0.05) < 0.9

@@ -117,7 +117,8 @@ def _predict(samples: Samples, recipe: Recipe, split: Split) -> Arrays:
         for name in classifier_names(recipe)
     ]
     prepared = fit.preparation.transform(samples.values[split.test])
-    found, no_covariates = {}, np.empty((len(prepared), 0))
+    found: Arrays = {}
+    no_covariates = np.empty((len(prepared), 0))
     for arm, head in fit.working_heads(chosen):
         with attempt([arm], fit.failures):
             scores = head.scores(prepared[:, head.genes], samples.n_classes)

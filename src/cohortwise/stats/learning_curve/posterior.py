@@ -2,8 +2,9 @@
 
 A rule learnt from n samples of Gaussian classes, whose best separation is z, reaches about
 z / sqrt(1 + p / (z^2 n)), where p counts the noisy directions that it must estimate. Real
-classifiers approach z faster or slower, so that ratio gets an exponent. Many such curves are
-drawn, and each is weighed by how well it explains the pilot's scores.
+classifiers approach z faster or slower, so that ratio gets an exponent. Wrong labels and
+atypical patients cap a curve however plain the rest are, so a share of samples may stray to another
+class. Many such curves are drawn, and each is weighed by how well it explains the pilot's scores.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from cohortwise.arrays import Floats, Mask
-from cohortwise.stats.learning_curve.scales import balanced_accuracy_at
+from cohortwise.stats.learning_curve.scales import balanced_accuracy_at, separation_at
 
 _PROPOSED, _KEPT = 60_000, 2_000
 
@@ -21,6 +22,7 @@ _PROPOSED, _KEPT = 60_000, 2_000
 _NO_SIGNAL, _MEAN_SEPARATION = 0.1, 1.0
 _DIRECTIONS, _DIRECTIONS_SPREAD, _AT_GENES = 100.0, 1.2, 300
 _EXPONENT, _EXPONENT_SPREAD = 1.0, 0.35
+_WITH_STRAYS, _MEAN_STRAY = 0.5, 0.06
 
 # Errors of a measured score, in binomial SDs of the pilot. The luck of which patients it holds is
 # shared by all sizes; each size also has the scatter of its own subsamples.
@@ -44,6 +46,7 @@ class Curves:
     best: Floats
     directions: Floats
     exponent: Floats
+    stray: Floats
     n_classes: int
 
     @classmethod
@@ -55,11 +58,19 @@ class Curves:
             best,
             rng.lognormal(np.log(typical), _DIRECTIONS_SPREAD, _PROPOSED),
             rng.lognormal(np.log(_EXPONENT), _EXPONENT_SPREAD, _PROPOSED),
+            rng.beta(1, 1 / _MEAN_STRAY - 1, _PROPOSED) * (rng.random(_PROPOSED) < _WITH_STRAYS),
             n_classes,
         )
 
     def separations(self, sizes: Floats) -> Floats:
         """Curves x sizes."""
+        return separation_at(self._scores(sizes), self.n_classes)
+
+    def _scores(self, sizes: Floats) -> Floats:
+        right = balanced_accuracy_at(self._without_strays(sizes), self.n_classes)
+        return right - self.stray[:, None] * (right - (1 - right) / (self.n_classes - 1))
+
+    def _without_strays(self, sizes: Floats) -> Floats:
         best, of_two_classes = self.best[:, None], 2 * sizes / self.n_classes
         noise = self.directions[:, None] / (np.maximum(best, 1e-9) ** 2 * of_two_classes)
         return best / np.sqrt(1 + noise ** self.exponent[:, None])
@@ -75,9 +86,9 @@ class Curves:
         weights = softmax(-surprise / 2 - np.log(widening).sum(axis=1))
         evenly = (np.arange(_KEPT) + rng.random()) / _KEPT
         kept = np.searchsorted(np.cumsum(weights), evenly).clip(max=len(weights) - 1)
-        return type(self)(
-            self.best[kept], self.directions[kept], self.exponent[kept], self.n_classes
-        )
+        parts = (part[kept] for part in (self.best, self.directions, self.exponent, self.stray))
+        best, directions, exponent, stray = parts
+        return type(self)(best, directions, exponent, stray, self.n_classes)
 
     def outcomes(self, sizes: Floats, rng: np.random.Generator) -> Floats:
         """The separation that a future study of each size attains: curves x sizes."""
@@ -103,12 +114,12 @@ class Curves:
         return float(np.mean(np.maximum(belief, 1 - belief) >= _SETTLED))
 
     def _widening(self, sizes: Floats) -> Floats:
-        reached = self.separations(sizes)
+        reached = self._without_strays(sizes)
         headroom = 1 - (reached / np.maximum(self.best[:, None], 1e-9)) ** 2
         return 1 + _LUCK_OF_LEARNING * headroom * np.tanh(3 * reached)
 
     def _expected_angles(self, sizes: Floats) -> Floats:
-        return _angles(balanced_accuracy_at(self.separations(sizes), self.n_classes))
+        return _angles(self._scores(sizes))
 
 
 def luck(n_patients: float) -> float:

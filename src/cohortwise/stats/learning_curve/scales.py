@@ -21,6 +21,10 @@ def balanced_accuracy_at(separation: Floats, n_classes: int) -> Floats:
     return np.interp(separation, _SEPARATIONS, _balanced_accuracies(n_classes))
 
 
+def separation_at(balanced_accuracy: Floats, n_classes: int) -> Floats:
+    return np.interp(balanced_accuracy, _balanced_accuracies(n_classes), _SEPARATIONS)
+
+
 def auc_at(separation: Floats) -> Floats:
     return ndtr(np.sqrt(2) * separation)
 
