@@ -26,7 +26,9 @@ def python_examples(name):
 
 def command_lines(name):
     lines = "\n".join(blocks(name, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if re.match(r" *cohortwise ", line)]
+    return [
+        shlex.split(line, comments=True)[1:] for line in lines if re.match(r" *cohortwise ", line)
+    ]
 
 
 @pytest.mark.parametrize("name", filter(python_examples, PAGES))

@@ -87,6 +87,16 @@ def annotate(cohort, new):
     assert not (calls["status"] == "suspected mislabel").any()
 
 
+def survival(cohort, new):
+    """Cases relapse early, and the others are followed for long without."""
+    ill, order = cohort.samples["label"] == "case", np.arange(len(cohort.samples))
+    sheet = cohort.samples.assign(time=np.where(ill, 1, 200) + order, event=ill)
+    options = {"time": "time", "event": "event", "horizon": 150, "study": "study", "cv": 3}
+    risk = cw.survival(replace(cohort, samples=sheet), **options, permutations=0, jobs=1).risk
+    assert ((risk["probability"] > 0.5) == (risk["event"] == 1)).mean() > 0.8
+    assert np.isfinite(risk["risk"]).all()
+
+
 ONE_CLASS = {"one class": "Two classes are needed"}
 COMMANDS = {
     inspect: {},
@@ -97,6 +107,7 @@ COMMANDS = {
     merge: {},
     signature: ONE_CLASS,
     annotate: {"one class": "two of its classes need 3"},
+    survival: dict.fromkeys(SIZES, "needs at least 10"),
 }
 
 

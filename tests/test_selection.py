@@ -38,7 +38,7 @@ def test_another_sheet_does_not_hide_what_combat_was_told(told, tmp_path):
 
 
 def test_a_copy_of_the_expression_alone_asks_for_the_record(told, tmp_path):
-    told.expression.T.rename_axis(genes_heading(told.samples)).to_csv(copy := tmp_path / "x.csv")
+    write_csv(cohort_tables(told)["expression.csv.gz"], copy := tmp_path / "x.csv")
     with pytest.raises(cw.InputError, match="does not say which"):
         labelled(cw.read(copy, own_sheet(told)), "diagnosis")
     both = cw.read(copy, [own_sheet(told), told.samples])

@@ -59,6 +59,14 @@ def test_a_diverged_network_says_so(planted):
         MultilayerPerceptron(optimiser="sgd", learning_rate=1e12).fit(values, labels)
 
 
+@pytest.mark.parametrize(
+    "wrong", [{"widths": 5}, {"optimiser": "lion"}, {"dropout": [0.1, 1]}, {"epochs": "many"}]
+)
+def test_a_wrong_parameter_of_the_network_is_named(wrong):
+    with pytest.raises(cw.InputError, match=f"{next(iter(wrong))} cannot be"):
+        MultilayerPerceptron(**wrong).fit([[0.0], [1.0]], [0, 1])
+
+
 def test_steps_work_in_a_users_own_pipeline(planted):
     cohort = planted(counts=True, effect=2)
     steps = GeneFilter(), TMM(), Log2(), TopGenes(10), MixedObservations(), AutoClassifier()
@@ -67,3 +75,15 @@ def test_steps_work_in_a_users_own_pipeline(planted):
             pipeline, cohort.expression, cohort.samples["label"], cv=3, scoring="roc_auc"
         )
         assert aucs.mean() > 0.9
+
+
+@pytest.mark.parametrize("shift", [-7, 7])
+def test_a_study_on_another_scale_is_not_ordered_backwards(planted, shift):
+    def centred(cohort):
+        # Half the markers go down in cases, as in real data.
+        values = cohort.expression.to_numpy() - np.linspace(9, 5, 60)
+        return values * np.resize([1, -1], 60), cohort.samples["label"] == "case"
+
+    (values, labels), (new, truth) = (centred(planted(markers=40, seed=s)) for s in (0, 1))
+    scores = CLASSIFIERS["auto"]().fit(values, labels).decision_function(new + shift)
+    assert roc_auc_score(truth, scores) > 0.9

@@ -46,7 +46,7 @@ def test_a_label_that_only_follows_the_study_is_not_predictable(study):
     cohort = joined(*(study(n, size, shift=2, effect=0) for n, size in enumerate(sizes)))
     mixed = cw.evaluate(cohort, "label", folds=4, **QUICK)
     assert mixed.beats_chance
-    assert any('"lab" alone tells the label' in note for note in mixed.notes)
+    assert '"lab" alone tells the label' in str(mixed)
     assert not cw.evaluate(cohort, "label", study="lab", folds=4, **QUICK).beats_chance
 
 
@@ -108,6 +108,16 @@ def test_adapting_holds_at_any_class_ratio(sizes, model, study):
 def test_adapting_invents_no_cases_in_a_batch_of_controls(model, study):
     calls = cw.predict(model, study(1, (40, 0), shift=0.2), adapt=True).predictions["predicted"]
     assert (calls == "control").mean() >= 0.9
+
+
+def test_a_shifted_batch_of_one_class_is_warned_of_and_mended_by_its_prevalence(model, study):
+    batch = study(1, (40, 0), shift=3)
+    result = cw.predict(model, batch, adapt=True)
+    assert "splits a batch of one class" in str(result)
+    frozen = cw.predict(model, batch).predictions["predicted"]
+    assert list(result.predictions["predicted_unadapted"]) == list(frozen)
+    told = cw.predict(model, batch, adapt=True, prevalence=0.01).predictions["predicted"]
+    assert (told == "control").mean() >= 0.9
 
 
 def test_batches_are_adapted_apart_and_must_be_large_enough(model, study):

@@ -65,8 +65,11 @@ def predict(model: Any, cohort: Any, **given: Any) -> Prediction:
     numeric = {name: known is None for name, known in model.coding.levels.items()}
     sheet = clinical_sheet(cohort, numeric)
     selected, clinical = model.select(values), model.coding.transform(sheet)
+    frozen = {}
     if options.adapt:
-        selected, notes = _adapted(model, selected, cohort, options.study)
+        if isinstance(model, Model) and comparable(scale, model.scale):
+            frozen = {"predicted_unadapted": _calls(model, selected, clinical)[0]["predicted"]}
+        selected, notes = _adapted(model, selected, cohort, options)
         cohort = cohort.noting(*notes)
     if isinstance(model, Model):
         model = replace(model, calibration=_calibration(model, options))
@@ -83,6 +86,7 @@ def predict(model: Any, cohort: Any, **given: Any) -> Prediction:
         {
             "sample": cohort.samples.index,
             **answers,
+            **frozen,
             "coverage": coverage,
             "signal_kept": own_signal,
             "distance": distance,
@@ -133,9 +137,10 @@ def _other_scale(model: Chain, scale: Scale) -> InputError:
 
 
 def _adapted(
-    model: Chain, selected: Floats, cohort: Cohort, study: str | None
+    model: Chain, selected: Floats, cohort: Cohort, options: PredictOptions
 ) -> tuple[Floats, list[str]]:
     """Each batch moved onto the training data, and a note of what it was taken to hold."""
+    study = options.study
     batches = cohort.categories(study).fillna("") if study else pd.Series("", range(len(selected)))
     moved, notes = selected.copy(), []
     for batch in batches.unique():
@@ -152,7 +157,10 @@ def _adapted(
                 "assumes a like mix of patients: were all of them ill, they would come out average."
             )
             continue
-        moved[own], shares = model.adapter.adapt(selected[own], model.head)
+        stated = None
+        if options.prevalence and model.positive is not None:
+            stated = stated_prior(options.prevalence, model.positive)
+        moved[own], shares = model.adapter.adapt(selected[own], model.head, stated)
         largest = np.argsort(-shares)[:5]
         held = ", ".join(f"{shares[code]:.0%} {model.classes[code]}" for code in largest)
         notes.append(f"{name} was adapted as holding about {held}.")
@@ -167,7 +175,7 @@ def _check_genes(model: Chain, in_file: Mask, least: float) -> float:
         raise InputError(
             f"The new data lack genes that the model leans on, such as {absent}. The rest carry "
             f"{signal_kept:.0%} of its signal, and --min-coverage asks for {least:.0%}. "
-            "Train on the genes that both data sets have."
+            "Train with --shared-with NEW_FILE, on the genes that both data sets have."
         )
     return signal_kept
 

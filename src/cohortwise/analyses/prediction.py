@@ -65,17 +65,32 @@ class Prediction(Result):
 
     def answer(self) -> list[str]:
         table, n_genes = self.predictions, len(self.model.positions)
-        calls = ", ".join(f"{n} {name}" for name, n in self.calls.value_counts().items())
         lines = [
-            f"Scored {counted(len(table), 'sample')}: {calls}.",
+            f"Scored {counted(len(table), 'sample')}: {_tally(self.calls)}.",
             f"The data hold {n_genes - len(self.absent_genes):,} of the model's {n_genes:,} genes"
             + (
                 f", which carry {self.signal_kept:.0%} of its signal." if self.absent_genes else "."
             ),
         ]
+        if self.options.adapt and not (self.is_of_risk or self.options.prevalence):
+            lines.append(self._about_adapting())
         if len(unusual := table.loc[table["unusual"], "sample"]):
             names = ", ".join(unusual[:5]) + (" and others" if len(unusual) > 5 else "")
             lines.append(
                 f"{len(unusual):,} unlike the training data, whose scores are doubtful: {names}."
             )
         return lines
+
+    def _about_adapting(self) -> str:
+        frozen = self.predictions.get("predicted_unadapted")
+        remedy = "give the expected share of the positive class with --prevalence"
+        if frozen is not None:
+            remedy += f", or go by the calls without adapting ({_tally(frozen)})"
+        return (
+            "These calls hold only if a batch has several classes: adapting splits a batch of one "
+            f"class, and cannot tell that it did. If that may be so, {remedy}."
+        )
+
+
+def _tally(calls: pd.Series) -> str:
+    return ", ".join(f"{n} {name}" for name, n in calls.value_counts().items())

@@ -18,6 +18,8 @@ _SQUASH = 2.0
 _IMPOSSIBLE = 4.0
 # The shares of impossible values between which a sample goes from sound to damaged
 _SOUND, _DAMAGED = 0.02, 0.2
+# The surplus share of genes out on one side that marks another scale, and not noise
+_SHIFTED = 0.3
 _TIE_BREAK = 0.1
 
 
@@ -82,7 +84,11 @@ class AutoClassifier(Classifier):
         terms = self._terms(values)
         terms[np.isnan(terms)] = 0
         sound = (terms * np.tile(excess <= _IMPOSSIBLE, 2)) @ self.weights_
-        damaged = (terms[:, : values.shape[1]] * (excess < 1)) @ self.even_weights_
+        # Where a whole sample is shifted, its range cuts off the genes that point one way only.
+        outside = np.where(excess >= 1, np.sign(values - self.centres_[0]), 0)
+        shifted = np.abs(outside.sum(axis=1)) / n_measured > _SHIFTED
+        plausible = (excess < 1) & ~shifted[:, None]
+        damaged = (terms[:, : values.shape[1]] * plausible) @ self.even_weights_
         # Samples of a study in which every gene is off the scale can still be put in order.
         damaged += _TIE_BREAK * (terms @ self.weights_)
         return (1 - damage) * sound + damage * damaged

@@ -13,6 +13,7 @@ import pandas as pd
 from pydantic_core import to_json
 
 from cohortwise.cohort import Cohort
+from cohortwise.io.merge_record import genes_heading
 
 # A number or a run of signs (a receptor status of "+" or "-") is no formula.
 _FORMULA = re.compile(r"(?![+-]+\Z|[+-]\d*\.?\d+(?:[eE][+-]?\d+)?\Z)\s*[=+\-@]")
@@ -31,7 +32,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
     """The two files of a written cohort, by name."""
-    genes_in_rows = cohort.expression.T.rename_axis(index="gene", columns=None)
+    heading = genes_heading(cohort.samples)
+    genes_in_rows = cohort.expression.T.rename_axis(index=heading, columns=None)
     values = genes_in_rows.to_numpy()
     if cohort.scale == "counts" and np.array_equal(values, np.trunc(values)):
         genes_in_rows = genes_in_rows.astype("int64")

@@ -18,6 +18,7 @@ class PredictOptions(WhereOptions):
     min_coverage: Share = MIN_COVERAGE
     """Refuse a file that holds a smaller share of the model's genes, or of their signal."""
     prevalence: OpenShare | None = None
-    """The share of the positive class among these patients, if not what the model was made for."""
+    """The share of the positive class among these patients, if not what the model was made for.
+    With --adapt, each batch is taken to hold this share."""
     explain: NonNegativeInt = 0
     """List this many genes that drove each sample's score."""

@@ -19,7 +19,7 @@ from cohortwise.io.reading import as_list, read
 from cohortwise.options.merge import MergeOptions
 
 STUDY = "study"
-_FOR_ALL_INPUTS = ("samples", "sheet_columns")
+_FOR_ALL_INPUTS = ("samples", "sheet_columns", "gene_columns")
 _PLAIN_FILE_NAMES = ("expression", "counts", "data", "matrix")
 
 
@@ -77,7 +77,7 @@ def _for_each(reading: dict[str, Any], sheets: list[Any], n_inputs: int) -> list
             f"There are {n_inputs} inputs and {len(sheets)} sample sheets. Give --samples once "
             "for each input, in the same order, or once for all."
         )
-    each = [{"samples": sheet} for sheet in sheets]
+    each = [{"samples": sheet, "gene_columns": reading.get("gene_columns")} for sheet in sheets]
     for option, value in reading.items():
         if option in _FOR_ALL_INPUTS:
             continue
