@@ -8,9 +8,11 @@ peers do and need. Memory is read from Linux's /proc.
 """
 
 import argparse
+import compileall
 import json
 import os
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
@@ -48,7 +50,7 @@ def command_line(case: Case, way: str, data: Path, out: Path, syng: str) -> list
     if way == "python":
         given = json.dumps(options, default=str)
         return [sys.executable, HERE / "timing/in_python.py", case.command, given, *inputs]
-    flags = [f"--{name}={value}" for name, value in options.items()]
+    flags = [f"--no-{k}" if v is False else f"--{k}={v}" for k, v in options.items()]
     words = [*inputs, *flags, "--out", out] if case.peer != "pandas" else []
     return [sys.executable, "-m", "cohortwise", *case.command.split(), *words]
 
@@ -81,6 +83,7 @@ def main() -> None:
     parser.add_argument("--table", action="store_true", help="measure nothing")
     given = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    compileall.compile_dir(str(files("cohortwise")), quiet=1)
     file = given.folder / "speed.csv"
     rows = pd.read_csv(file).to_dict("records") if file.exists() else []
     done = {tuple(row[key] for key in KEYS) for row in rows if not given.again}

@@ -23,13 +23,13 @@ class Case:
         if size != "large" or not self.on_large:
             return self
         [folds] = self.on_large.values()
-        return replace(self, options=self.options | self.on_large, folds=folds)
+        return replace(self, options=self.options | self.on_large, folds=int(folds))
 
 
 LABEL: dict[str, object] = {"label": "status"}
 SYNTHESIZE = {
     "method": "synthesize",
-    "classifier": "elastic-net,svm,knn,forest,xgboost",
+    "classifier": "svm,knn,forest,xgboost",
     "sizes": "40,80,120,160,200",
     "genes": "all",
     "repeats": 1,
@@ -44,7 +44,7 @@ CASES = {
     "train": Case("train", LABEL),
     "predict": Case("predict"),
     "predict-one": Case("predict", sizes=("usual",), expression="one_sample.csv"),
-    "generate": Case("generate", LABEL, peer="peers.py", folds=3, on_large={"repeats": 1}),
+    "generate": Case("generate", LABEL, peer="peers.py", folds=3, on_large={"fidelity": False}),
     "plan": Case("plan", LABEL),
     "plan-synthesize": Case("plan", LABEL | SYNTHESIZE, "peers.py", ("small",), "panel.csv"),
     "merge": Case("merge", {"study": "study", "correct": "combat"}),

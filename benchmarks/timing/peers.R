@@ -66,6 +66,7 @@ fitted <- function(rows, sizes, inner = min(5, ceiling(1500 / length(rows)))) {
 }
 
 scored <- function(model, rows) {
+  force(model)  # or it would be fitted, and so scaled up, within per_gene
   logs <- per_gene({
     both <- cbind(model$reference, counts[names(model$reference), rows])
     logged(normalised(both, refColumn = 1)[names(model$weights)[-1], -1])

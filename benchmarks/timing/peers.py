@@ -27,11 +27,9 @@ def now() -> float:
 def generate(counts: pd.DataFrame, sheet: pd.DataFrame, folds: int) -> pd.DataFrame:
     """One epoch of a conditional VAE, scaled by its quickest step. A fold is a pilot of half."""
     import syng_bts
-    import torch
     from torch.optim.optimizer import register_optimizer_step_post_hook
 
     global skipped
-    torch.set_flush_denormal(True)  # it can only make the peer faster
     steps = []
     register_optimizer_step_post_hook(lambda *_: steps.append(now()))
     settings = {"model": "CVAE1-10", "new_size": len(counts), "verbose": "silent"}
@@ -45,9 +43,10 @@ def plan(counts: pd.DataFrame, sheet: pd.DataFrame, folds: int) -> pd.DataFrame:
     """SyntheSize, with one draw at each size; it trains on four fifths of a size."""
     import syng_bts
 
-    settings = {"model": "CVAE1-10", "new_size": 1000, "verbose": "silent"}
+    settings = {"model": "CVAE1-10", "epoch": EPOCHS, "new_size": 1000, "verbose": "silent"}
     pool = syng_bts.generate(counts, groups=sheet["status"], **settings)
-    return syng_bts.evaluate_sample_sizes(pool, [50, 100, 150, 200, 250], n_draws=1, verbose=0)
+    sizes, methods = [50, 100, 150, 200, 250], ["SVM", "KNN", "RF", "XGB"]
+    return syng_bts.evaluate_sample_sizes(pool, sizes, n_draws=1, methods=methods, verbose=0)
 
 
 def annotate(counts: pd.DataFrame, sheet: pd.DataFrame, folds: int) -> pd.DataFrame:
@@ -83,6 +82,10 @@ def main() -> None:
     work = {"generate": generate, "plan": plan, "annotate": annotate}[command]
     for name in ("sklearn.calibration", "sklearn.manifold") if work is annotate else ["syng_bts"]:
         import_module(name)
+    if work is not annotate:
+        torch = import_module("torch")
+        torch.set_flush_denormal(True)  # it can only make the peer faster
+        torch.set_num_threads(1 if work is plan else CORES)  # so does one, for a tiny network
     counts = csv.read_csv(counts_file, csv.ReadOptions(block_size=2**24)).to_pandas()
     counts, sheet = counts.set_index("gene").T, pd.read_csv(sheet_file, index_col=0)
     start = now()
