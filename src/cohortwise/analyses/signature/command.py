@@ -124,6 +124,8 @@ def _make_task(cohort: Cohort, options: SignatureOptions) -> Task:
 def _make_recipe(options: SignatureOptions, cohort: Cohort) -> Recipe:
     """The pipeline of ``evaluate``, with every panel size as a candidate and R's normalisation."""
     method, n_genes = options.method, cohort.expression.shape[1]
+    if options.ranking == "fcbf":
+        raise InputError("A signature is ranked by its tests. Leave out --ranking fcbf.")
     if method == "auto":
         method = options.ranking
     elif options.ranking not in ("auto", method):
