@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 import cohortwise as cw
 from cohortwise.cli.app import app
 from cohortwise.generators import GENERATORS
-from cohortwise.generators.checks import check_parameters
 from cohortwise.io.csv_output import cohort_tables, write_csv
+from cohortwise.nets.parameters import check_parameters
 from cohortwise.options.base import with_files
 
 ONCE = {"repeats": 1, "jobs": 1}
@@ -150,7 +150,7 @@ def test_protocols_set_only_real_parameters(protocol):
     tables = with_files({"protocol": protocol})["parameters"]
     for name in set(tables) & set(GENERATORS):
         generator = GENERATORS[name](**tables[name])
-        check_parameters(generator.get_params())
+        check_parameters(generator)
         assert not generator.calibrate
 
 

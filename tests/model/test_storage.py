@@ -9,22 +9,28 @@ from safetensors.numpy import load_file, save_file
 from sklearn.naive_bayes import GaussianNB
 
 import cohortwise as cw
-from cohortwise.classifiers import CLASSIFIERS
-from cohortwise.generators import GENERATORS
 from cohortwise.model.storage import FORMAT_VERSION, _checksum
 
 ARCHIVE = Path(__file__).parent / "archive"
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
-def test_archived_models_still_give_their_answers(name):
+def archived(answers):
+    """The methods of each format. One added since has no file there, and needs none."""
+    return [
+        pytest.param(file.parent, name, id=f"{file.parent.name}-{name}")
+        for file in sorted(ARCHIVE.glob(f"format-*/{answers}"))
+        for name in pd.read_csv(file)
+    ]
+
+
+@pytest.mark.parametrize(("folder", "name"), archived("expected.csv"))
+def test_archived_models_still_give_their_answers(folder, name):
     assert (ARCHIVE / f"format-{FORMAT_VERSION}").is_dir()
-    for folder in ARCHIVE.glob("format-*"):
-        result = cw.predict(
-            folder / f"{name}.cohortwise", folder / "counts.csv", samples=folder / "samples.csv"
-        )
-        expected = pd.read_csv(folder / "expected.csv")[name]
-        assert result.predictions["p_lobular"].to_numpy() == pytest.approx(expected, abs=1e-6)
+    result = cw.predict(
+        folder / f"{name}.cohortwise", folder / "counts.csv", samples=folder / "samples.csv"
+    )
+    expected = pd.read_csv(folder / "expected.csv")[name]
+    assert result.predictions["p_lobular"].to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("name", ["auto", "ridge"])
@@ -39,12 +45,11 @@ def test_archived_risk_models_still_give_their_answers(name):
         assert result.predictions["probability"].to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", GENERATORS)
-def test_archived_generators_still_draw_their_samples(name):
-    for folder in ARCHIVE.glob("format-*"):
-        drawn, _ = cw.load(folder / f"generator-{name}.cohortwise").sample({"lobular": 2}, seed=1)
-        expected = pd.read_csv(folder / "expected-samples.csv")[name]
-        assert drawn.ravel() == pytest.approx(expected, abs=1e-3)
+@pytest.mark.parametrize(("folder", "name"), archived("expected-samples.csv"))
+def test_archived_generators_still_draw_their_samples(folder, name):
+    drawn, _ = cw.load(folder / f"generator-{name}.cohortwise").sample({"lobular": 2}, seed=1)
+    expected = pd.read_csv(folder / "expected-samples.csv")[name]
+    assert drawn.ravel() == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.fixture

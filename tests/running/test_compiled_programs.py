@@ -26,7 +26,7 @@ def run_afresh(tmp_path, monkeypatch):
         events.clear()
         for name, value in zip(SETTINGS, (own_folder, 0), strict=True):
             jax.config.update(name, value)
-        compilation.keep_compiled_programs.__wrapped__()
+        compilation.keep_compiled_programs()
         assert jax.jit(lambda x: 3 * x)(np.float32(2)) == 6
         return "/jax/compilation_cache/cache_hits" in events
 

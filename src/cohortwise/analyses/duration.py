@@ -12,17 +12,15 @@ from typing import Any
 
 import joblib
 
+from cohortwise.model.inner import ENOUGH_TO_CALIBRATE
 from cohortwise.model.recipe import NONE, Recipe
 from cohortwise.model.synthesis import Blueprint
 from cohortwise.nets.images import count_features, epochs_for, image_side
 from cohortwise.nets.padding import padded_size
 
 _WORTH_SAYING = 60
-_SCORED_IN_INNER_FOLDS = 300
 _IMAGE_PRODUCTS_A_SECOND, _DENSE_PRODUCTS_A_SECOND, _UPDATES_A_SECOND = 5e9, 14e9, 4e8
 _SECONDS_TO_COMPILE_AN_IMAGE_GAN = 10
-_HEAD_ROWS = {"none": 1, "autoencoder": 4, "gaussian": 10}
-_PATIENCES_UNTIL_A_STOP = 5
 
 
 def announce_duration(
@@ -68,20 +66,11 @@ def fit_seconds(estimator: Any, n_rows: int, n_genes: int, n_classes: int = 2) -
         return 0.0
     # A user's own network is unknown, and the fit itself names a setting that makes no sense.
     with suppress(AttributeError, TypeError, ValueError, LookupError, ArithmeticError):
-        networks, epochs, width = 1, estimator.epochs, n_genes
-        if hasattr(estimator, "space"):
-            networks = n_classes if estimator.per_class else 1
-            by_space = {"copula": estimator.components, "components": min(n_rows, n_genes)}
-            width = by_space.get(estimator.space, n_genes)
-            n_rows = ceil(n_rows * _HEAD_ROWS[estimator.head] / networks)
-            batch = min(
-                ceil(estimator.batch_fraction * n_rows), getattr(estimator, "batch_size", n_rows)
-            )
-            if estimator.patience and estimator.stops_early:
-                epochs = min(epochs, _PATIENCES_UNTIL_A_STOP * estimator.patience)
+        if hasattr(estimator, "workload"):
+            steps, batch, width = estimator.workload(n_rows, n_genes, n_classes)
         else:
-            batch = estimator.batch_size
-        steps = networks * (epochs or epochs_for(n_rows, batch)) * ceil(n_rows / batch)
+            batch, width = estimator.batch_size, n_genes
+            steps = (estimator.epochs or epochs_for(n_rows, batch)) * ceil(n_rows / batch)
         step = _image_step if hasattr(estimator, "filters") else _dense_step
         return float(steps * step(estimator, batch, width))
     return 0.0
@@ -94,7 +83,7 @@ def _cores(workers: int | None, n_fits: int) -> int:
 def _inner_sizes(recipe: Recipe, n_rows: int) -> list[int]:
     if not (folds := recipe.options.inner_folds):
         return []
-    return [n_rows - n_rows // folds] * min(folds, ceil(_SCORED_IN_INNER_FOLDS * folds / n_rows))
+    return [n_rows - n_rows // folds] * min(folds, ceil(ENOUGH_TO_CALIBRATE * folds / n_rows))
 
 
 def _fits(recipe: Recipe, n_genes: int) -> Iterator[tuple[Any, float, int]]:

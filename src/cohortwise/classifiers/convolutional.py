@@ -10,7 +10,8 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from cohortwise.arrays import Floats, Integers
 from cohortwise.classifiers.base import Classifier
 from cohortwise.nets import images
-from cohortwise.nets.image_settings import AdversarialSettings, Count, ReaderSettings
+from cohortwise.nets.image_settings import AdversarialSettings, ReaderSettings
+from cohortwise.nets.parameters import Count
 from cohortwise.stats.weights import balancing_weights
 
 
@@ -28,8 +29,6 @@ class _ImageClassifier(ReaderSettings, Classifier):
     @abstractmethod
     def _features(self, pixels: Floats) -> Floats:
         """What the last convolution makes of an image."""
-
-    trains_networks = True
 
     def _fit(self, values: Floats, labels: Integers) -> None:
         from cohortwise.nets.loop import train
@@ -68,7 +67,7 @@ class ConvolutionalNetwork(_ImageClassifier):
     def _learner(self) -> Any:
         from cohortwise.nets.image_learners import ConvolutionalLearner
 
-        return self._checked(ConvolutionalLearner)
+        return self._build(ConvolutionalLearner)
 
     def _fit(self, values: Floats, labels: Integers) -> None:
         super()._fit(values, labels)
@@ -95,7 +94,7 @@ class TrainedDiscriminator(AdversarialSettings, _ImageClassifier):
     def _learner(self) -> Any:
         from cohortwise.nets.image_learners import AuxiliaryLearner
 
-        return self._checked(AuxiliaryLearner, output="linear")
+        return self._build(AuxiliaryLearner, output="linear")
 
     def _features(self, pixels: Floats) -> Floats:
         return images.read(self.layers_, self.frame_, pixels, self.leak)

@@ -1,17 +1,22 @@
 """The multilayer perceptron."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.classifiers.base import Classifier, per_class
 from cohortwise.errors import InputError
 from cohortwise.nets.layers import forward, initial_layers
 from cohortwise.nets.padding import pad, padded_size
+from cohortwise.nets.parameters import Count, Share, check_parameters
 from cohortwise.stats.weights import balancing_weights
 
 
+@dataclass(eq=False, repr=False)
 class MultilayerPerceptron(Classifier):
     """A fully connected ReLU network. Predicting from a fitted one does not need JAX.
 
@@ -25,43 +30,26 @@ class MultilayerPerceptron(Classifier):
         The share of genes dropped.
     l2
         The weight in the loss of the summed squares of the weights.
-    optimiser
-        ``adam``, ``adamax``, ``rmsprop`` or ``sgd``.
     """
 
     trains_networks = True
 
-    def __init__(
-        self,
-        widths: Sequence[int] = (150, 50),
-        *,
-        dropout: float | Sequence[float] = 0.3,
-        input_dropout: float = 0.0,
-        l2: float = 0.0,
-        optimiser: str = "adam",
-        learning_rate: float = 1e-3,
-        epochs: int = 30,
-        batch_size: int = 32,
-        random_state: int | None = 0,
-    ) -> None:
-        self.widths = widths
-        self.dropout = dropout
-        self.input_dropout = input_dropout
-        self.l2 = l2
-        self.optimiser = optimiser
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.random_state = random_state
+    widths: Sequence[Count] = (150, 50)
+    _: KW_ONLY
+    dropout: Share | Sequence[Share] = 0.3
+    input_dropout: Share = 0.0
+    l2: NonNegativeFloat = 0.0
+    optimiser: Literal["adam", "adamax", "rmsprop", "sgd"] = "adam"
+    learning_rate: PositiveFloat = 1e-3
+    epochs: Count = 30
+    batch_size: Count = 32
+    random_state: int | None = 0
 
     def _fit(self, values: Floats, labels: Integers) -> None:
         from cohortwise.nets.loop import train
-        from cohortwise.nets.supervised import OPTIMISERS, CrossEntropyLearner
+        from cohortwise.nets.supervised import CrossEntropyLearner
 
-        if self.optimiser not in OPTIMISERS:
-            raise InputError(f"The optimiser must be one of {', '.join(OPTIMISERS)}.")
-        if min(self.epochs, self.batch_size, *self.widths) < 1:
-            raise InputError("epochs, batch_size and widths must be at least 1.")
+        check_parameters(self)
         rng = np.random.default_rng(self.random_state)
         n_genes, n_classes = values.shape[1], len(self.classes_)
         width = padded_size(n_genes, 64)
@@ -88,6 +76,6 @@ class MultilayerPerceptron(Classifier):
     def _dropout_rates(self) -> tuple[float, ...]:
         hidden = np.atleast_1d(self.dropout).tolist()
         rates = (self.input_dropout, *hidden * (len(self.widths) if len(hidden) == 1 else 1))
-        if len(rates) != len(self.widths) + 1 or not all(0 <= rate < 1 for rate in rates):
+        if len(rates) != len(self.widths) + 1:
             raise InputError("dropout takes one share below 1, or one for each hidden layer.")
         return rates

@@ -1,16 +1,21 @@
 """Command-line flags, made from the declared options. The options themselves check the values."""
 
 from dataclasses import dataclass
-from inspect import Parameter
+from inspect import Parameter, get_annotations
 from typing import Annotated, Any, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
 
+from cohortwise.classifiers import CLASSIFIERS
+from cohortwise.generators import GENERATORS
 from cohortwise.options.base import Options, flag
 from cohortwise.options.reading import ReadOptions
 
 DEFAULT_OUT = "results"
+
+# Options cannot import the registries, so their help names these in braces.
+_METHODS = {"{classifiers}": ", ".join(CLASSIFIERS), "{generators}": ", ".join(GENERATORS)}
 
 
 def _parameter(name: str, kind: Any, declaration: Any, default: Any = None) -> Parameter:
@@ -72,7 +77,7 @@ def _flags(options: type[Options]) -> list[Parameter]:
     panels = {
         name: (group.__doc__ or "").split("\n")[0]
         for group in options.__mro__
-        for name in vars(group).get("__annotations__", {})
+        for name in get_annotations(group)
     }
     return [_flag(name, field, panels[name]) for name, field in options.model_fields.items()]
 
@@ -80,6 +85,8 @@ def _flags(options: type[Options]) -> list[Parameter]:
 def help_text(field: FieldInfo) -> str:
     """An option's description, with its default."""
     text = " ".join((field.description or "").split())
+    for placeholder, names in _METHODS.items():
+        text = text.replace(placeholder, names)
     default = field.default if isinstance(field.default, tuple) else (field.default,)
     shown = ",".join(str(item) for item in default if type(item) in (str, int, float))
     return f"{text} Default: {shown}." if shown else text

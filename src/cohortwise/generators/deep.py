@@ -3,20 +3,22 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from math import ceil
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import psutil
+from pydantic import Field, NonNegativeInt, PositiveFloat, StrictBool
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
 from cohortwise.generators.base import Generator
-from cohortwise.generators.checks import check_parameters
-from cohortwise.generators.heads import autoencoder_head, gaussian_head
+from cohortwise.generators.heads import HEAD_ROWS, autoencoder_head, gaussian_head
 from cohortwise.generators.spaces import SPACES
 from cohortwise.generators.transfer import source_of, transferred
 from cohortwise.nets.autoencoders import AutoencoderLearner
 from cohortwise.nets.loop import DIVERGED, train
+from cohortwise.nets.parameters import Count, Share, check_parameters
 from cohortwise.nets.stopping import EarlyStopping
 from cohortwise.nets.together import together
 from cohortwise.stats.weights import class_means
@@ -24,6 +26,10 @@ from cohortwise.stats.weights import class_means
 _BYTES_A_WEIGHT = 32  # itself, its gradient and Adam's two moments, here and on the device
 _CALIBRATION_DRAWS = 1000
 _RUNAWAY = 10
+_PATIENCES_UNTIL_A_STOP = 5
+
+SpaceName = Literal["copula", "components", "genes", "scaled-genes"]
+BatchFraction = Annotated[float, Field(gt=0, le=1)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -61,16 +67,16 @@ class DeepGenerator(Generator):
     stops_early: ClassVar[bool] = True
     warm_up: ClassVar[int] = 0
 
-    space: str = "copula"
-    components: int = 16
-    calibrate: bool = True
-    per_class: bool = False
-    epochs: int = 100
-    batch_fraction: float = 0.1
-    learning_rate: float = 5e-4
-    patience: int | None = None
-    validation: float = 0.0
-    head: str = "none"
+    space: SpaceName = "copula"
+    components: Count = 16
+    calibrate: StrictBool = True
+    per_class: StrictBool = False
+    epochs: Count = 100
+    batch_fraction: BatchFraction = 0.1
+    learning_rate: PositiveFloat = 5e-4
+    patience: NonNegativeInt | None = None
+    validation: Share = 0.0
+    head: Literal["none", "autoencoder", "gaussian"] = "none"
 
     @abstractmethod
     def _learner(self, output: str) -> Any:
@@ -84,8 +90,18 @@ class DeepGenerator(Generator):
         self._fit(*self._take_in(X, y), pretrained)
         return self
 
+    def workload(self, n_rows: int, n_genes: int, n_classes: int) -> tuple[int, int, int]:
+        """About how many steps a fit takes in all, and the rows and columns of each batch."""
+        networks, epochs = n_classes if self.per_class else 1, self.epochs
+        if self.patience and self.stops_early:
+            epochs = min(epochs, _PATIENCES_UNTIL_A_STOP * self.patience)
+        widths = {"copula": self.components, "components": min(n_rows, n_genes)}
+        n_rows = ceil(n_rows * HEAD_ROWS[self.head] / networks)
+        batch = self._batch_size(n_rows)
+        return networks * epochs * ceil(n_rows / batch), batch, widths.get(self.space, n_genes)
+
     def _fit(self, values: Floats, labels: Integers, pretrained: Any = None) -> None:
-        check_parameters(self.get_params())
+        check_parameters(self)
         rng = np.random.default_rng(self.random_state)
         source = None if pretrained is None else source_of(pretrained, self)
         space, codes = SPACES[self.space].learn(values, labels, self.components, source)

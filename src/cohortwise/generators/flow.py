@@ -4,8 +4,11 @@ with bulk transcriptomic sequencing: a learning curve approach"."""
 from dataclasses import dataclass
 from typing import ClassVar
 
+from pydantic import NonNegativeInt
+
 from cohortwise.generators.deep import DeepGenerator
 from cohortwise.nets.flows import NORMALISE, FlowLearner
+from cohortwise.nets.parameters import Count, Share
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -22,10 +25,10 @@ class Flow(DeepGenerator):
 
     steps: ClassVar[tuple[str, ...]]
 
-    blocks: int = 5
-    width: int = 226
-    patience: int | None = 10
-    validation: float = 0.2
+    blocks: Count = 5
+    width: Count = 226
+    patience: NonNegativeInt | None = 10
+    validation: Share = 0.2
 
     def _learner(self, output: str) -> FlowLearner:
         return FlowLearner(self.steps, self.blocks, self.width, self.learning_rate)

@@ -1,10 +1,12 @@
 """Generative adversarial networks. The protocols hold each paper's layers and settings."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+
+from pydantic import PositiveFloat
 
 from cohortwise.generators.deep import DeepGenerator
 from cohortwise.nets.adversarial import AdversarialLearner
+from cohortwise.nets.parameters import Count, Share, Widths
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -27,11 +29,11 @@ class GAN(DeepGenerator):
 
     stops_early = False
 
-    hidden: Sequence[int] = (128, 256)
-    latent: int = 32
-    leak: float = 0.0
-    betas: Sequence[float] = (0.5, 0.999)
-    critic_steps: int = 1
+    hidden: Widths = (128, 256)
+    latent: Count = 32
+    leak: Share = 0.0
+    betas: tuple[Share, Share] = (0.5, 0.999)
+    critic_steps: Count = 1
 
     def _learner(self, output: str) -> AdversarialLearner:
         return AdversarialLearner(
@@ -59,7 +61,7 @@ class _Wasserstein(GAN):
 class WassersteinGAN(_Wasserstein):
     """The critic's weights are kept within ``clip`` of zero."""
 
-    clip: float = 0.01
+    clip: PositiveFloat = 0.01
 
     def _learner(self, output: str) -> AdversarialLearner:
         return replace(super()._learner(output), wasserstein=True, clip=self.clip)
@@ -69,7 +71,7 @@ class WassersteinGAN(_Wasserstein):
 class PenalisedWassersteinGAN(_Wasserstein):
     """WGAN-GP: the critic pays ``penalty`` times the squared gap between its slope and 1."""
 
-    penalty: float = 10.0
+    penalty: PositiveFloat = 10.0
 
     def _learner(self, output: str) -> AdversarialLearner:
         return replace(super()._learner(output), wasserstein=True, penalty=self.penalty)

@@ -10,10 +10,13 @@ from cohortwise.nets.loop import train
 _NOISY_COPIES = 9
 _AUTOENCODER, _ROUNDS = (256, 128, 64, 128, 256), 2
 
+# Rows out for each row in
+HEAD_ROWS = {"none": 1, "autoencoder": 2**_ROUNDS, "gaussian": 1 + _NOISY_COPIES}
+
 
 def gaussian_head(rows: Floats, rng: np.random.Generator) -> tuple[Floats, Integers]:
     """The rows and nine copies with standard normal noise; also the row that each came from."""
-    parents = np.tile(np.arange(len(rows)), 1 + _NOISY_COPIES)
+    parents = np.tile(np.arange(len(rows)), HEAD_ROWS["gaussian"])
     extended = rows[parents]
     extended[len(rows) :] += rng.standard_normal(extended[len(rows) :].shape, dtype=np.float32)
     return extended, parents
@@ -28,7 +31,7 @@ def autoencoder_head(
     rng: np.random.Generator,
 ) -> tuple[Floats, Integers]:
     """The rows doubled twice by their reconstructions; also the row that each came from."""
-    parents = np.tile(np.arange(len(rows)), 2**_ROUNDS)
+    parents = np.tile(np.arange(len(rows)), HEAD_ROWS["autoencoder"])
     layers = initial_layers([rows.shape[1], *_AUTOENCODER, rows.shape[1]], rng)
     for _ in range(_ROUNDS):
         (layers, _), _ = train(

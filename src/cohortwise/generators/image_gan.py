@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from cohortwise.arrays import Floats, Integers
-from cohortwise.generators.deep import DeepGenerator
+from cohortwise.generators.deep import BatchFraction, DeepGenerator, SpaceName
 from cohortwise.nets import images
 from cohortwise.nets.image_learners import AuxiliaryLearner
-from cohortwise.nets.image_settings import AdversarialSettings, Share
+from cohortwise.nets.image_settings import AdversarialSettings
+from cohortwise.nets.parameters import Share
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -23,13 +24,13 @@ class ImageGAN(AdversarialSettings, DeepGenerator):
 
     stops_early = False
 
-    space: str = "genes"
-    batch_fraction: float = 1.0
+    space: SpaceName = "genes"
+    batch_fraction: BatchFraction = 1.0
     dropout: Share = 0.0
     weight_decay: NonNegativeFloat = 0.0
 
     def _learner(self, output: str) -> AuxiliaryLearner:
-        return self._checked(AuxiliaryLearner, output=output)
+        return self._build(AuxiliaryLearner, output=output)
 
     def _fit(self, values: Floats, labels: Integers, pretrained: Any = None) -> None:
         self.scale_ = images.learn_scale(values)

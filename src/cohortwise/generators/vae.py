@@ -1,11 +1,13 @@
 """Variational autoencoders, with the layers of "Optimizing sample size for supervised machine
 learning with bulk transcriptomic sequencing: a learning curve approach"."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+
+from pydantic import NonNegativeFloat, StrictBool
 
 from cohortwise.generators.deep import DeepGenerator
 from cohortwise.nets.autoencoders import VariationalLearner
+from cohortwise.nets.parameters import Count, Widths
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -23,9 +25,9 @@ class ConditionalVAE(DeepGenerator):
         network's outputs. By default the paper's 10 on unscaled genes, and otherwise 1.
     """
 
-    hidden: Sequence[int] = (256, 128, 64)
-    latent: int = 32
-    kl_weight: float | None = None
+    hidden: Widths = (256, 128, 64)
+    latent: Count = 32
+    kl_weight: NonNegativeFloat | None = None
 
     def _learner(self, output: str) -> VariationalLearner:
         usual = 10.0 if self.space == "genes" else 1.0
@@ -39,4 +41,4 @@ class ConditionalVAE(DeepGenerator):
 class VariationalAutoencoder(ConditionalVAE):
     """A variational autoencoder for each class."""
 
-    per_class: bool = True
+    per_class: StrictBool = True

@@ -13,7 +13,7 @@ from cohortwise.model.recipe import Arm, Recipe
 from cohortwise.stats.splits import Split, deal, k_fold, leave_one_out
 
 # A slope and a few offsets are known well enough by then, so further inner folds are skipped.
-_ENOUGH_TO_CALIBRATE, _ENOUGH_OF_A_CLASS = 300, 50
+ENOUGH_TO_CALIBRATE, _ENOUGH_OF_A_CLASS = 300, 50
 
 
 def held_out_scores(
@@ -64,7 +64,7 @@ def inner_splits(recipe: Recipe, training: Prepared, patients: Integers, seed: i
     for split in _usable(k_fold(labels, patients, n_folds, rng), labels):
         splits.append(split)
         counts += np.bincount(labels[split.test], minlength=len(counts))
-        if counts.sum() >= _ENOUGH_TO_CALIBRATE and (counts >= wanted).all():
+        if counts.sum() >= ENOUGH_TO_CALIBRATE and (counts >= wanted).all():
             break
     return splits
 

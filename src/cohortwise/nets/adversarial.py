@@ -106,9 +106,13 @@ class AdversarialLearner:
             # The first layer is linear, so a mixture's sums are the mixture of the sums.
             between = mixture * sums[: len(real)] + (1 - mixture) * sums[len(real) :]
             by_sums = jax.grad(lambda tried: self._scores(critic, tried).sum())(between)
-            slopes = by_sums @ critic[0][0][0].T
-            loss += self.penalty * ((jnp.sqrt((slopes**2).sum(axis=1) + 1e-12) - 1) ** 2).mean()
+            loss += self.penalty * gradient_penalty(by_sums @ critic[0][0][0].T)
         return loss
+
+
+def gradient_penalty(slopes: jax.Array) -> jax.Array:
+    """The mean squared gap between 1 and the length of each row."""
+    return ((jnp.sqrt((slopes**2).sum(axis=1) + 1e-12) - 1) ** 2).mean()
 
 
 def _first_sums(critic: Any, values: jax.Array, labels: jax.Array) -> jax.Array:

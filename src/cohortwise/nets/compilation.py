@@ -4,7 +4,6 @@ import os
 import time
 import warnings
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import jax
@@ -16,9 +15,11 @@ MOST_BYTES = 256 * 2**20
 MOST_DAYS = 30
 
 
-@cache
 def keep_compiled_programs() -> None:
     """Turn the cache on, unless the user has one of their own or has turned it off."""
+    # A damaged entry only means that the program is compiled. Set on every call, because a
+    # caller's catch_warnings takes the filter away again.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     given = jax.config.values
     if given["jax_compilation_cache_dir"] or not given["jax_enable_compilation_cache"]:
         return
@@ -28,8 +29,6 @@ def keep_compiled_programs() -> None:
     jax.config.update("jax_compilation_cache_dir", str(folder))
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
-    # An unwritable folder or a damaged entry only means that the program is compiled.
-    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
 
 
 def prune(folder: Path) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import optax
 
 from cohortwise.nets import images
+from cohortwise.nets.adversarial import gradient_penalty
 from cohortwise.nets.descent import descend, update
 from cohortwise.nets.layers import OUTPUTS, label_weights
 
@@ -168,7 +169,7 @@ class AuxiliaryLearner(ConvolutionalLearner):
         of_real, of_fake = realness.reshape(2, -1)
         between = mixture * real + (1 - mixture) * fake
         slopes = jax.grad(lambda pixels: self._judge(critic, frame, pixels)[0].sum())(between)
-        steepness = ((jnp.sqrt((slopes**2).sum(axis=1) + 1e-12) - 1) ** 2).mean()
+        steepness = gradient_penalty(slopes)
         confusion = 2 * _cross_entropy(logits, jnp.vstack([labels, self.synthetic_weight * labels]))
         return (of_fake - of_real).mean() + self.penalty * steepness + self.class_weight * confusion
 

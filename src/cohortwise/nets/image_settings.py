@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, TypeAdapter, ValidationError
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from cohortwise.errors import InputError
+from cohortwise.nets.parameters import Count, Share, check_parameters
 
-Count = Annotated[int, Field(gt=0, strict=True)]
-Share = Annotated[float, Field(ge=0, lt=1)]
 _Filters = Annotated[Sequence[Count], Field(min_length=1, max_length=5)]
 
 
@@ -33,21 +31,10 @@ class ReaderSettings:
     learning_rate: PositiveFloat = 1e-3
     batch_size: Annotated[Count, Field(ge=2)] = 32
 
-    def _checked(self, learner: Any, **others: Any) -> Any:
-        """Build a learner, refusing a setting before it fails obscurely in compiled code."""
-        plain = {}
-        for field in fields(self):
-            given = getattr(self, field.name)
-            allowed: Any = field.type
-            try:
-                value = TypeAdapter(allowed).validate_python(
-                    given.tolist() if hasattr(given, "tolist") else given
-                )
-            except ValidationError as error:
-                reason = error.errors()[0]["msg"]
-                raise InputError(f"{field.name} cannot be {given!r}. {reason}.") from None
-            plain[field.name] = tuple(value) if isinstance(value, list) else value
-        return learner(**{f.name: (plain | others)[f.name] for f in fields(learner)})
+    def _build(self, learner: Any, **others: Any) -> Any:
+        """A learner with the parameters that it has fields for."""
+        given = check_parameters(self) | others
+        return learner(**{field.name: given[field.name] for field in fields(learner)})
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

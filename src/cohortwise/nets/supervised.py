@@ -11,13 +11,6 @@ import optax
 from cohortwise.nets.descent import Minimiser
 from cohortwise.nets.layers import Layers, forward
 
-OPTIMISERS = {
-    "adam": optax.adam,
-    "adamax": optax.adamax,
-    "rmsprop": optax.rmsprop,
-    "sgd": optax.sgd,
-}
-
 
 @dataclass(frozen=True)
 class CrossEntropyLearner(Minimiser):
@@ -25,11 +18,11 @@ class CrossEntropyLearner(Minimiser):
 
     dropout: tuple[float, ...]  # of what enters each layer, the genes first
     l2: float
-    optimiser: str
+    optimiser: str  # its name in Optax
     learning_rate: float
 
     def _optimiser(self) -> Any:
-        return OPTIMISERS[self.optimiser](self.learning_rate)
+        return getattr(optax, self.optimiser)(self.learning_rate)
 
     def _loss(self, layers: Layers, batch: Any, key: jax.Array) -> jax.Array:
         values, labels, weights = batch

@@ -100,7 +100,7 @@ class Backlog(Generic[Item, Result]):
     """Items that several threads take in turn. After a failure, those begun are finished."""
 
     def __init__(self, items: Sequence[Item]) -> None:
-        self.waiting = deque(enumerate(items))
+        self._waiting = deque(enumerate(items))
         self._results: dict[int, Result] = {}
         self._errors: dict[int, Exception] = {}
 
@@ -108,7 +108,7 @@ class Backlog(Generic[Item, Result]):
         while not self._errors:
             check_abandoned()
             try:
-                position, item = self.waiting.popleft()
+                position, item = self._waiting.popleft()
             except IndexError:
                 return
             try:
@@ -129,11 +129,11 @@ def together(calls: Sequence[Callable[[], Result]]) -> list[Result]:
     They run side by side where cores are spare or a GPU can batch them, and otherwise in turn.
     """
     backlog: Backlog[Callable[[], Result], Result] = Backlog(calls)
-    in_threads(partial(backlog.work, call), len(calls))
+    _in_threads(partial(backlog.work, call), len(calls))
     return backlog.results()
 
 
-def in_threads(work: Callable[[], None], wanted: int) -> None:
+def _in_threads(work: Callable[[], None], wanted: int) -> None:
     """Run ``work`` once in each of as many threads as are allowed, this one among them."""
     whole = allowance()
     if (width := min(wanted, whole.threads)) <= 1:

@@ -1,16 +1,13 @@
 """Options of ``generate``."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from cohortwise.options.base import CommaList
-from cohortwise.options.pipeline import Parameters
+from cohortwise.options.pipeline import OneOrMore, Parameters
 from cohortwise.options.samples import RunOptions, SampleOptions
-
-Item = TypeVar("Item")
-OneOrMore = Annotated[CommaList[Item], Field(min_length=1)]
 
 
 def _as_counts(value: Any) -> Any:
@@ -26,7 +23,7 @@ class GeneratorOptions(SampleOptions):
     """Generator (given lists, the first of each makes the samples, and all are scored)"""
 
     model: OneOrMore[str] = ("copula",)
-    """copula, mix, vae, cvae, gan, wgan, wgan-gp, tgand, maf, realnvp or glow."""
+    """One or more of {generators}. repeat, which copies real samples, cannot be first."""
     epochs: CommaList[PositiveInt | Literal["early"]] = ()
     """The most epochs that a network trains for, or early: up to 1000, with a patience of 30."""
     batch_fraction: CommaList[Annotated[float, Field(gt=0, le=1)]] = ()

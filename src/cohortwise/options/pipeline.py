@@ -12,11 +12,12 @@ from pydantic import (
     model_validator,
 )
 
-from cohortwise.options.base import CommaList, Options
+from cohortwise.options.base import CommaList, Item, Options
 from cohortwise.options.samples import LabelOptions, RunOptions
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 OpenShare: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
+OneOrMore: TypeAlias = Annotated[CommaList[Item], Field(min_length=1)]
 
 
 def _as_tables(value: Any) -> Any:
@@ -73,17 +74,16 @@ class PreparationOptions(Options):
 class PipelineOptions(PreparationOptions):
     """Model"""
 
-    classifier: Annotated[CommaList[Any], Field(min_length=1)] = ("auto",)
-    """One or more of auto, ridge, elastic-net, lda, svm, knn, tree, forest, two-stage-forest,
-    xgboost, mlp, cnn, tgand."""
+    classifier: OneOrMore[Any] = ("auto",)
+    """One or more of {classifiers}."""
     genes: CommaList[PositiveInt | Literal["all"]] = ()
     """Numbers of top genes to try, or all. By default 5 to 1000."""
     augment: CommaList[Any] = ()
-    """Generators of synthetic training samples: none, mix, copula, vae, cvae, gan, wgan, wgan-gp,
-    tgand, maf, realnvp, glow."""
+    """Generators of synthetic training samples, or none: {generators}. repeat only
+    copies real samples, as a control."""
     augment_on: Literal["top", "all"] = "top"
     """Fit generators on the top genes, or on all that pass the filter."""
-    factor: Annotated[CommaList[Annotated[float, Field(gt=0, le=100)]], Field(min_length=1)] = (2,)
+    factor: OneOrMore[Annotated[float, Field(gt=0, le=100)]] = (2,)
     """Synthetic samples for each real one."""
     balance: bool = False
     """Spend the synthetic samples on the smaller classes."""

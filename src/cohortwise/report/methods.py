@@ -82,7 +82,7 @@ def evaluation_methods(result: Evaluation) -> str:
         sentences.append(
             f"Augmentation by {_augmentations(arms)} was compared with no augmentation and with "
             "the real samples repeated to the same number, by paired tests of the Brier score "
-            f"with Holm's correction over {len(arms)} arms."
+            f"with Holm's correction over {len(result.augmentation)} arms."
         )
     if result.setup.n_studies > 1:
         ways = _listed(result.representations, "or")

@@ -1,6 +1,5 @@
 """Cross-validating classifiers: the job that each fold runs, and its results put together."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from cohortwise.options.samples import RunOptions
 from cohortwise.stats.degradation import LEVELS, Degradation
 from cohortwise.stats.metrics import HeldOut, Scoring, measure
 from cohortwise.stats.splits import Split
-from cohortwise.validation.runner import Arrays, run_folds
+from cohortwise.validation.runner import Arrays, pack, run_folds, unpack
 
 HEADLINE, ADAPTED = "headline", "adapted"
 CLINICAL_ONLY, EXPRESSION_ONLY = "clinical only", "expression only"
@@ -126,7 +125,7 @@ class Trial:
             "predicted": np.array([decisions.get(name, blank)[1] for name in self._names()]),
             "chosen": np.array(self.recipe.arms.index(chosen)),
             "genes": fit.preparation.kept[head.genes],
-            "text": np.frombuffer(json.dumps(text).encode(), dtype=np.uint8),
+            "text": pack(text),
         }
 
     def collect(self, splits: list[Split], folds: list[Arrays]) -> CrossValidation:
@@ -137,7 +136,7 @@ class Trial:
             for name in ("predicted", "probabilities")
         )
         truth, patients = self.samples.labels[rows], self.samples.patients[rows]
-        texts = [json.loads(arrays["text"].tobytes()) for arrays in folds]
+        texts = [unpack(arrays["text"]) for arrays in folds]
         reasons = zip(*(text["failures"] for text in texts), strict=True)
         failures = {
             arm: _in_folds(by_fold)

@@ -15,7 +15,7 @@ from cohortwise.options.reading import Scale
 from cohortwise.stats.fidelity.covariance import set_covariances
 from cohortwise.stats.splits import Split, draw_seed
 from cohortwise.validation.fidelity import Reference, deviations
-from cohortwise.validation.runner import Arrays
+from cohortwise.validation.runner import Arrays, pack
 
 MOST_SCORED = 500  # distances and clustering grow with the square of this
 _MOST_SEARCHED = 1000  # synthetic samples, for traces of the pilot
@@ -48,12 +48,12 @@ def draw_pilot(
 def run_trial(real: Profiles, scale: Scale, groups: Sequence[Integers], trial: Trial) -> Arrays:
     """``scores`` has a row for the synthetic samples and one for the real yardstick.
 
-    A trial that fails has only ``failure``, the bytes of its message, so that a grid can go on.
+    A trial that fails has only ``failure``, its packed message, so that a grid can go on.
     """
     try:
         return _scored(real, scale, groups, trial)
     except ValueError as error:
-        return {"failure": np.frombuffer(str(error).encode(), dtype=np.uint8)}
+        return {"failure": pack(str(error))}
 
 
 def _scored(real: Profiles, scale: Scale, groups: Sequence[Integers], trial: Trial) -> Arrays:

@@ -1,5 +1,6 @@
 """The one fold runner. A fold is an independent, seeded job whose result is a set of arrays."""
 
+import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -51,6 +52,15 @@ def run_folds(
         elif waiting:
             run_locally(partial(_run, job), waiting, keep, options)
     return [results[index] for index in range(len(folds))]
+
+
+def pack(value: Any) -> np.ndarray:
+    """Text, or any JSON value, as an array that a fold can return."""
+    return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
+
+
+def unpack(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
 
 
 def _run(job: Callable[[Fold], Arrays], fold: Fold) -> Arrays:

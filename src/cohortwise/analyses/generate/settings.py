@@ -16,13 +16,12 @@ from cohortwise.errors import InputError
 from cohortwise.generators import GENERATORS
 from cohortwise.generators.base import Generator
 from cohortwise.model import storage
-from cohortwise.model.recipe import CONTROL, prototypes
+from cohortwise.model.recipe import CONTROL, NONE, prototypes
 from cohortwise.model.synthesis import Blueprint, Profiles, Synthesiser
 from cohortwise.options.base import flag
 from cohortwise.options.generate import GenerateOptions
 from cohortwise.options.reading import UNLOGGED
 
-NONE = "none"
 _OF_NETWORKS = ("epochs", "batch_fraction", "head", "transfer")
 _EARLY_STOPPING = {"epochs": 1000, "patience": 30}
 

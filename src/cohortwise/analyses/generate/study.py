@@ -19,7 +19,7 @@ from cohortwise.stats.relatedness import find_patients
 from cohortwise.stats.splits import Split, draw_seed, patients_per_class
 from cohortwise.validation.fidelity import METRICS
 from cohortwise.validation.pilots import Trial, draw_pilot, run_trial
-from cohortwise.validation.runner import Arrays, run_folds
+from cohortwise.validation.runner import Arrays, run_folds, unpack
 
 KEYS = ["model", "pilot_size", *Setting._fields[1:]]
 _FEWEST_PATIENTS, _ENOUGH_UNSEEN = 4, 20
@@ -107,7 +107,7 @@ def run_study(
         options,
     )
     reasons = {(setting, size): why for setting, why in failed.items() for size, _ in splits} | {
-        (setting, size): each["failure"].tobytes().decode()
+        (setting, size): unpack(each["failure"])
         for (setting, (size, _)), each in zip(cells, found, strict=True)
         if "failure" in each
     }
