@@ -39,7 +39,11 @@ def test_a_study_with_its_own_profile_and_its_own_hazard_is_no_signal(followed, 
     south = (cohort.samples["site"] == "south").to_numpy()
     sheet = cohort.samples.assign(months=cohort.samples["months"] / np.where(south, 8, 1))
     cohort = replace(cohort, samples=sheet, expression=cohort.expression + 2.0 * south[:, None])
-    assert cw.survival(cohort, **quick).headline["c_index"] > 0.62
+    mixed = cw.survival(cohort, **quick)
+    assert mixed.headline["c_index"] > 0.62
+    for result in (mixed, cw.train(cohort, **quick)):
+        assert any("--study site" in note for note in result.notes)
+    assert not any("--study" in note for note in cw.survival(followed(200), **quick).notes)
     within = cw.survival(cohort, study="site", cv="kfold", **quick)
     assert within.headline["c_index_low"] < 0.5 < within.headline["c_index_high"]
 
@@ -51,6 +55,23 @@ def test_expression_is_not_credited_with_what_the_clinic_knows(followed, quick):
     result = cw.survival(replace(cohort, expression=echo), markers="stage", **quick)
     assert result.headline["c_index_low"] > 0.55
     assert result.expression_adds["gain_low"] < 0 and "not shown to add" in result.answer()[-1]
+
+
+def test_expression_is_not_credited_with_standing_in_for_missing_values(followed, quick):
+    cohort = followed(400, effect=0, stage_effect=1.2)
+    echo, stage = cohort.expression.copy(), cohort.samples["stage"]
+    echo.iloc[:, :10] += stage.to_numpy()[:, None]
+    half, few = (stage.where(np.arange(400) < n) for n in (160, 8))
+    cohort = replace(cohort, expression=echo, samples=cohort.samples.assign(half=half, few=few))
+    result = cw.survival(cohort, markers="half", **quick)
+    assert result.expression_adds["gain_low"] < 0 and "160 patients" in result.answer()[-1]
+    assert not cw.survival(cohort, markers="few", **quick).expression_adds
+
+
+def test_a_useless_marker_is_no_worse_than_chance_as_a_baseline(followed, quick):
+    result = cw.survival(followed(80, effect=0, seed=5), markers="stage", **quick)
+    assert result.scores.set_index("model").loc["clinical only", "c_index"] < 0.47
+    assert result.expression_adds["clinical_only"] == 0.5
 
 
 @pytest.mark.parametrize("option", ["covariates", "markers"])

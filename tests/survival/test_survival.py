@@ -40,9 +40,10 @@ def test_pitfall_33_far_more_genes_than_patients_and_constant_ones(followed, qui
     assert cw.survival(replace(cohort, expression=values), **quick).headline["c_index"] > 0.68
 
 
-@pytest.mark.parametrize(("cut", "share"), [(0.2, 0.2), ("classes", 0.55)])
-def test_the_share_at_high_risk_follows_the_cut(followed, quick, cut, share):
+@pytest.mark.parametrize("cut", [0.2, "classes"])
+def test_the_share_at_high_risk_follows_the_cut(followed, quick, cut):
     result = cw.survival(followed(300), cut=cut, **quick)
+    share = (result.risk["true"].dropna() == "high").mean() if cut == "classes" else cut
     assert result.scores["share_high"].iloc[0] == pytest.approx(share, abs=0.07)
 
 
@@ -52,6 +53,7 @@ def test_classifiers_run_beside_their_controls_and_a_failure_stops_no_other(foll
     result = cw.survival(followed(effect=1.2), known_classes=True, cut="call", **options, **quick)
     assert result.models == ["ridge + copula", "ridge", "ridge + repeat"]
     assert any("LogisticRegression failed" in note for note in result.notes)
+    assert any("Only the first model gets a p-value" in note for note in result.notes)
     assert result.scores["c_index"].min() > 0.65
     assert result.hazards["n"].iloc[0] == result.risk["true"].notna().sum() / 3 < 120
 
@@ -82,6 +84,31 @@ def test_either_cohort_is_trained_on_itself_the_other_or_both(followed, quick):
     flipped.loc[north] += 10
     apart = cw.survival(replace(cohort, expression=flipped), train_on="others", **options)
     assert any("Nearly all of south" in note for note in apart.notes)
+
+
+def test_a_study_that_ends_before_the_horizon_keeps_its_probabilities(followed, quick):
+    cohort = followed(450)
+    sheet, south = cohort.samples, cohort.samples["site"] == "south"
+    lost = south & (sheet["months"] > 15)
+    cohort = with_columns(
+        cohort, months=sheet["months"].mask(lost, 15), relapse=sheet["relapse"].mask(lost, 0)
+    )
+    result = cw.survival(cohort, study="site", cv="kfold", **quick)
+    true = 1 - np.exp(-60 / 80 * np.exp(sheet["truth"]))
+    said = result.risk.set_index("sample")["probability"]
+    assert said[south].mean() == pytest.approx(true[south].mean(), abs=0.07)
+    assert any("No patient of south" in note for note in result.notes)
+    with pytest.raises(cw.InputError, match="No patient of south is followed"):
+        cw.survival(cohort, study="site", test_study="south", **quick)
+
+
+def test_a_column_named_for_censoring_must_spell_its_codes_out(followed, quick):
+    cohort, options = followed(), quick | {"event": "os_censored"}
+    censored = 1 - cohort.samples["relapse"]
+    with pytest.raises(cw.InputError, match="an event or the lack of one"):
+        cw.survival(with_columns(cohort, os_censored=censored), **options)
+    spelt = with_columns(cohort, os_censored=np.where(censored, "censored", "event"))
+    assert list(cw.survival(spelt, **options).risk["event"]) == list(1 - censored)
 
 
 def test_pitfall_15_events_are_read_as_coded_and_an_unknown_code_is_refused(followed, quick):
@@ -129,6 +156,7 @@ def test_pitfall_25_normal_tissue_never_stands_for_a_patient(followed, quick):
         ({"train_on": "own"}, "goes with --test-study"),
         ({"augment": "copula"}, "need a classifier"),
         ({"strata": "truth"}, "1 to 12 values"),
+        ({"study": "truth", "cv": "kfold"}, "none can be compared"),
         ({"model": "cox"}, "no method"),
     ],
 )

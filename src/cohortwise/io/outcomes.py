@@ -26,6 +26,8 @@ _CENSORED = {
     *("lost to follow up", *_OTHER_DEATHS),
 }
 _CODED = re.compile(r"([01])(\s*:.*)?")
+_BARE = re.compile(r"[01](\.0)?|y(es)?|no?|true|false", re.IGNORECASE)
+_OF_CENSORING = re.compile(r"\b(cens(or[a-z]*)?|cnsr|alive|living)\b")
 _NOT_TUMOUR = re.compile(r"normal|healthy|adjacent|control|non.?tumou?r", re.IGNORECASE)
 
 
@@ -38,6 +40,11 @@ def read_events(column: pd.Series) -> tuple[pd.Series, str]:
         raise InputError(
             f'"{column.name}" has event codes of unknown meaning: {some(unknown)}. Write 1 for an '
             "event and 0 for a patient without one."
+        )
+    if _OF_CENSORING.search(_words(str(column.name))) and any(map(_BARE.fullmatch, codes)):
+        raise InputError(
+            f'In a column named "{column.name}", 1 or yes could mean an event or the lack of one. '
+            'Write "event" and "censored" in it or, if 1 is the event, name it "event".'
         )
     events = texts.map(codes).astype(float)
 

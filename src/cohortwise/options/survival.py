@@ -35,7 +35,7 @@ class RiskOptions(RunOptions, PreparationOptions, OutcomeOptions):
 
     model: Annotated[CommaList[Any], Field(min_length=1)] = ("auto",)
     """The risk model: auto, which learns from all follow-up, or tgand, cnn or any classifier, on
-    the classes at the horizon. Of several, the first is the headline."""
+    the classes at the horizon. survival takes several; the first is its headline."""
     covariates: CommaList[str] = ()
     """Clinical columns to use beside expression."""
     cut: Literal["median", "classes", "call"] | OpenShare = "median"

@@ -11,7 +11,8 @@ _OF_CLASSES = (
 )
 _OF_RISKS = (
     "The cut between the groups was set in training. The probability holds for patients who are "
-    "treated and followed as the training patients were."
+    "treated and followed as the training patients were, and who do not die of another cause "
+    "first."
 )
 
 

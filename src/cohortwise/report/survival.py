@@ -13,6 +13,7 @@ from cohortwise.report.page import Page, Plot, Section, Tile
 from cohortwise.report.survival_methods import survival_methods
 
 _MOST_PANELS = 12
+_POOLED = "The folds pooled, with 95% bands. Pooling makes a log-rank p-value too small."
 _HEADINGS = {ALONE: "Each alone", TOGETHER: "Together"}
 
 
@@ -68,7 +69,7 @@ def _groups(result: Stratification) -> Section:
         "Risk groups",
         "Each patient was put in a group by a model, and a cut, that never saw that patient.",
         plots=[
-            _curves(result, f"groups-{number}", [name], "The folds pooled, with 95% bands.")
+            _curves(result, f"groups-{number}", [name], _POOLED)
             for number, name in enumerate(result.models, start=1)
         ],
         table=table,
@@ -116,9 +117,10 @@ def _hazards(result: Stratification) -> Section:
         table=_hazard_table(rows),
         folded=True,
         help="Thick lines are the 95% intervals of a Cox model. A cross-validated group varies "
-        "more than that model assumes, and its thin line allows for it. A number's ratio is for "
-        "one unit, so its size depends on the unit. The joint fit takes the patients who have "
-        "every marker. A term with no ratio repeats others, or has no events on one side.",
+        "more than that model assumes: its thin line allows for that, and its Wald p is too small. "
+        "A number's ratio is for one unit, so its size depends on the unit. The joint fit takes "
+        "the patients who have every marker. A term with no ratio repeats others, or has no events "
+        "on one side.",
     )
 
 
@@ -131,7 +133,7 @@ def _strata(result: Stratification) -> Section | None:
         "Within strata",
         "The same groups, among patients who are clinically alike.",
         plots=[
-            _curves(result, "strata", panels, "The groups within each stratum."),
+            _curves(result, "strata", panels, _POOLED),
             _forest("strata-hazards", rows, names, [GROUP.capitalize()] * len(rows)),
         ],
         table=_hazard_table(rows),
@@ -145,7 +147,8 @@ def _calibration(result: Stratification) -> Section:
     draw = partial(plots.draw_forecasts, table=table)
     return Section(
         "Calibration",
-        f"The mean forecast of an event by {result.horizon:g} is {said:.0%}; {seen:.0%} had one.",
+        f"The mean forecast of an event by {result.horizon:g} is {said:.0%}, and the Kaplan-Meier "
+        f"estimate is {seen:.0%}.",
         plots=[Plot("calibration", "Equal groups by forecast, with 95% intervals.", draw)],
     )
 
@@ -162,6 +165,7 @@ def _folds(result: Stratification) -> Section | None:
 
 def _cohorts(result: Stratification) -> Section:
     table = result.cohorts.drop(columns=["median_low", "median_high"])
+    table = table.rename(columns={"median": "median time to event"})
     table = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
     return Section(
         "The patients",
@@ -210,7 +214,10 @@ def _forest(name: str, rows: pd.DataFrame, names: list[str], headings: list[str]
 def _hazard_table(rows: pd.DataFrame) -> pd.DataFrame:
     table = rows[["analysis", "variable", "term", "n", "events"]].rename(columns=str.capitalize)
     table["Hazard ratio"] = _with_ranges(rows[["hazard_ratio", "low", "high"]])
-    return table.assign(**{"p": rows["p"], "p of proportional hazards": rows["p_proportional"]})
+    widened = rows[["hazard_ratio", "low_cv", "high_cv"]]
+    table["Allowing for cross-validation"] = _with_ranges(widened.where(widened["low_cv"].notna()))
+    table["Wald p"] = rows["p"]
+    return table.assign(**{"p of proportional hazards": rows["p_proportional"]})
 
 
 def _with_ranges(numbers: pd.DataFrame) -> list[str]:

@@ -19,12 +19,14 @@ def risk_model_methods(options: RiskOptions, name: str) -> str:
         else f"{name}, trained on the patients with an event by the horizon against those "
         "followed that long without one"
     )
-    beside = f", with {', '.join(options.covariates)}" if options.covariates else ""
+    beside = f", with {', '.join(options.covariates)}," if options.covariates else ""
     cut = _CUTS.get(str(options.cut), f"a share of {options.cut}")
+    folds = f"{'' if name == AUTO else 'up to '}{options.inner_folds} inner folds"
+    studies = f' Each "{options.study}" had its own baseline hazard.' if options.study else ""
     return (
-        f"Expression was scored by {model}. A Cox model of its scores in {options.inner_folds} "
-        f"inner folds{beside} gave the risk and the probability, and their distribution the cut "
-        f"between the groups, at {cut}. Deaths from other causes counted as censoring."
+        f"Expression was scored by {model}. A Cox model of its scores in {folds}{beside} gave the "
+        f"risk and the probability, and their distribution the cut between the groups, at {cut}."
+        f"{studies} A death that was not the event counted as censoring."
     )
 
 
@@ -33,11 +35,12 @@ def survival_methods(result: Stratification) -> str:
         f" The p-value compares the log-rank statistic with those of {result.permutations:,} "
         "repeats of the whole validation, with outcomes shuffled within folds and studies."
     )
+    scored = " Patients censored before the horizon were not scored." * result.options.known_classes
     return (
-        f"{risk_model_methods(result.options, result.models[0])} Every step, normalisation "
-        f"included, was fitted on training patients only, in {result.validation} (seed "
-        f"{result.options.seed}). Follow-up was cut at {result.horizon:g} for Harrell's C-index, "
-        "the log-rank test and Cox models with Efron's ties. The AUC at a time weights patients by "
-        "the inverse probability of censoring. Intervals of cross-validated figures double the "
-        f"usual variance.{permutations if result.permutations else ''}"
+        f"{risk_model_methods(result.options, result.models[0])} Every step applied to the given "
+        f"expression values was fitted on training patients only, in {result.validation} (seed "
+        f"{result.options.seed}).{scored} Follow-up was cut at {result.horizon:g} for Harrell's "
+        "C-index, the log-rank test and Cox models with Efron's ties. The AUC at a time weights "
+        "patients by the inverse probability of censoring. Intervals of cross-validated figures "
+        f"double the usual variance.{permutations if result.permutations else ''}"
     )

@@ -96,7 +96,7 @@ def draw_auc(figure: Any, *, table: pd.DataFrame, unit: str) -> None:
         if not order:
             axes.fill_between(own["time"], own["auc_low"], own["auc_high"], alpha=0.15, linewidth=0)
     axes.axhline(0.5, color=GREY, linestyle=":")
-    axes.set(xlabel=shortened(unit), ylabel="AUC", ylim=(min(0.4, table["auc"].min() - 0.05), 1))
+    axes.set(xlabel=shortened(unit), ylabel="AUC", ylim=(min(0.4, table["auc_low"].min()), 1))
     axes.legend(loc="upper right", ncols=2)
 
 

@@ -9,7 +9,7 @@ from cohortwise.analyses.loading import load
 from cohortwise.analyses.splitting import Design
 from cohortwise.analyses.survival import scores
 from cohortwise.analyses.survival.folds import OutOfFold, cross_validate, make_folds, outcome_orders
-from cohortwise.analyses.survival.follow_up import FollowUp, follow_up
+from cohortwise.analyses.survival.follow_up import FEWEST_EVENTS, FollowUp, follow_up
 from cohortwise.analyses.survival.hazards import hazard_table
 from cohortwise.analyses.survival.panels import Panel, risk_panels
 from cohortwise.analyses.survival.result import (
@@ -32,6 +32,7 @@ from cohortwise.stats.survival.outcomes import HIGH, LOW, UNKNOWN, Outcomes
 
 _PERMUTATIONS_OF_AUTO = 99
 _MOST_STRATA = 12
+_FEWEST_TO_DIVIDE = 10
 
 
 def survival(cohort: Any, **given: Any) -> Stratification:
@@ -77,8 +78,13 @@ def survival(cohort: Any, **given: Any) -> Stratification:
         judged, horizon, {name: risks[name].high for name in models}, folds, strata
     )
     panels.append(Panel(COHORTS, COHORTS, outcomes.pooled(), cohorts))
+    complete = data.patients.clinical.iloc[rows].notna().all(axis=1).to_numpy()
+    adds = _expression_adds(known, risks, models[0], complete)
+    notes = _notes(data, run, scored, asked[0].name)
+    if CLINICAL_ONLY in risks and not adds:
+        notes.append("Too few patients have every clinical variable to tell what expression adds.")
     return Stratification(
-        notes=(*data.cohort.notes, *design.notes, *run.notes, *_notes(data, run, scored)),
+        notes=(*data.cohort.notes, *design.notes, *run.notes, *notes),
         options=options,
         inputs=cohort.provenance.get("inputs", {}),
         endpoint=data.endpoint,
@@ -100,7 +106,7 @@ def survival(cohort: Any, **given: Any) -> Stratification:
         ),
         permutations=len(run.shuffled_high),
         permutation_p=_permutation_p(data, run, orders, options.known_classes),
-        expression_adds=_expression_adds(known, risks, models[0]),
+        expression_adds=adds,
         auc_over_time=scores.auc_over_time(judged, risks, horizon),
         calibration=scores.calibration_table(tested, run.risks[models[0]].probability, horizon),
         cohorts=scores.make_up(outcomes, cohorts, horizon),
@@ -157,12 +163,19 @@ def _permutation_p(
     return float(np.mean(np.array(statistics) >= statistics[0] - 1e-12))
 
 
-def _expression_adds(known: Outcomes, risks: dict[str, Risks], headline: str) -> dict[str, float]:
-    if CLINICAL_ONLY not in risks:
+def _expression_adds(
+    known: Outcomes, risks: dict[str, Risks], headline: str, complete: Mask
+) -> dict[str, float]:
+    """Only in ``complete`` patients: expression gets no credit for standing in for a gap."""
+    known = known.rows(complete)
+    if CLINICAL_ONLY not in risks or known.event.sum() < FEWEST_EVENTS:
         return {}
     both, alone = risks.get(WITH_CLINICAL, risks[headline]), risks[CLINICAL_ONLY]
-    with_expression, without = c_index(known, both.risk), c_index(known, alone.risk)
+    with_expression, without = (c_index(known, own.risk[complete]) for own in (both, alone))
+    if without.estimate < 0.5:  # their bad luck is no merit of expression
+        without = c_index(known, np.zeros(len(known)))
     return {
+        "n_patients": len(known),
         "clinical_only": without.estimate,
         "with_expression": with_expression.estimate,
         **scores.interval("gain", with_expression - without, lowest=-1),
@@ -186,24 +199,29 @@ def _risk_table(data: FollowUp, design: Design, run: OutOfFold, models: list[str
     return pd.concat(tables, ignore_index=True)
 
 
-def _notes(data: FollowUp, run: OutOfFold, scored: Mask) -> list[str]:
+def _notes(data: FollowUp, run: OutOfFold, scored: Mask, first: str) -> list[str]:
     notes = [f"{name} failed, and is left out: {why}" for name, why in run.failures.items()]
+    if first in run.failures:
+        notes.append(
+            "Only the first model gets a p-value and a measure of what expression adds. For those, "
+            f"run again without {first}."
+        )
     if not scored.all():
         notes.append(
             f"{(~scored).sum():,} patients were censored before the horizon. They have a risk, "
             "but only the calibration counts them."
         )
     if len(data.studies) > 1:
-        notes.append("Scores, tests and hazard ratios compare patients within a study only.")
+        notes.append(
+            "The C-index, AUC, tests and hazard ratios compare patients within a study only. "
+            "Curves, their areas, accuracy and calibration pool the studies."
+        )
         studies = np.array(data.studies)[data.patients.outcomes.study[run.rows]]
-        shares = pd.Series(next(iter(run.risks.values())).high).groupby(studies).mean()
+        high = pd.Series(next(iter(run.risks.values())).high).groupby(studies)
+        shares = high.mean()[high.size() >= _FEWEST_TO_DIVIDE]
         if lopsided := [*shares.index[~shares.between(0.02, 0.98)]]:
             notes.append(
                 f"Nearly all of {some(lopsided)} fell in one group. If that is the platform and "
                 "not the patients, put the studies on one scale with merge --correct rescale."
             )
-    return [
-        *notes,
-        "Unless every death is the event, deaths from other causes count as censoring. A "
-        "probability is then that of the event had no such death come first, and runs high.",
-    ]
+    return notes

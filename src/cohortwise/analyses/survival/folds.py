@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cohortwise.analyses.selection import Task
+from cohortwise.analyses.selection import Task, find_category
 from cohortwise.analyses.splitting import Design, make_design
-from cohortwise.analyses.survival.follow_up import FollowUp
+from cohortwise.analyses.survival.follow_up import FollowUp, check_outcomes
 from cohortwise.arrays import Integers, Mask
 from cohortwise.errors import InputError
 from cohortwise.model.fitting import Samples
@@ -27,6 +27,12 @@ _ORDERS_A_JOB = {True: 250, False: 4}
 def make_folds(data: FollowUp, options: SurvivalOptions) -> Design:
     """Folds alike in their share of events, or whole studies."""
     outcomes, everyone = data.patients.outcomes, np.arange(len(data.patients.values))
+    if options.test_study and len(data.studies) > 1:
+        study = find_category(options.test_study, data.studies, "--test-study")
+        tested = outcomes.rows(outcomes.study == data.studies.index(study))
+        check_outcomes(tested, data.horizon, options, f" of {study}")
+    if np.bincount(outcomes.study).max() < 2:
+        raise InputError(f'No two patients share a "{options.study}", so none can be compared.')
     labels = outcomes.until(data.horizon).event.astype(int)
     samples = Samples(
         data.patients.values, labels, everyone, outcomes.study, data.patients.clinical, 2, 1
@@ -40,7 +46,7 @@ def make_folds(data: FollowUp, options: SurvivalOptions) -> Design:
         if (events := labels[split.train].sum()) < _FEWEST_TRAINING_EVENTS:
             raise InputError(
                 f'Holding out "{name}" leaves {events} events by the horizon to learn from, and '
-                f"{_FEWEST_TRAINING_EVENTS} are needed. Use more folds, or a later --horizon."
+                f"{_FEWEST_TRAINING_EVENTS} are needed. Give a later --horizon, or --cv 10."
             )
     return replace(design, notes=tuple(note for note in design.notes if "AUC" not in note))
 

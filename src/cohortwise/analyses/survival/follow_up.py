@@ -1,23 +1,29 @@
 """Which patients take part, and what happened to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
 from cohortwise.analyses.selection import apply_where, clinical_columns, without_values
 from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
+from cohortwise.io.context import counted, some
 from cohortwise.io.outcomes import one_tumour_per_patient, read_events, read_times
 from cohortwise.model.risk.fitting import Patients
 from cohortwise.options.survival import OutcomeOptions
 from cohortwise.stats.relatedness import find_patients
-from cohortwise.stats.survival.outcomes import Outcomes
+from cohortwise.stats.survival.outcomes import LOW, UNKNOWN, Outcomes
 
 FEWEST_EVENTS = 10
 MOST_PATIENTS = 20_000  # the C-index looks at every pair
+_OTHER_CAUSES = (
+    "Unless every death is the event, deaths from other causes count as censoring. A "
+    "probability is then that of the event had no such death come first, and runs high."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,11 @@ def follow_up(cohort: Cohort, options: OutcomeOptions, clinical: list[str]) -> F
     horizon = options.horizon or _default_horizon(outcomes)
     if not options.horizon:
         notes.append(f"The horizon is {horizon:g}; --horizon sets it, in the units of --time.")
-    _check(outcomes, horizon, options)
+    check_outcomes(outcomes, horizon, options)
+    if options.study:
+        notes += _short_studies(outcomes, names, horizon)
+    else:
+        notes += _telling_studies(cohort, outcomes, horizon)
     sheet = clinical_columns(cohort, clinical, options.event[0])
     notes += [
         f'{count:,} patients have no "{name}". Models take them as average in it, and hazard '
@@ -57,7 +67,7 @@ def follow_up(cohort: Cohort, options: OutcomeOptions, clinical: list[str]) -> F
     values = np.ascontiguousarray(cohort.expression.to_numpy(dtype=float))
     if n_missing := np.isnan(values).sum():
         notes.append(f"{n_missing:,} missing values are filled from the training patients.")
-    cohort = cohort.noting(*merge_notes(cohort, options.study), *notes)
+    cohort = cohort.noting(*merge_notes(cohort, options.study), *notes, _OTHER_CAUSES)
     endpoint = " or ".join(options.event)
     return FollowUp(cohort, Patients(values, sheet, outcomes), names, horizon, endpoint)
 
@@ -88,7 +98,7 @@ def _followed(cohort: Cohort, options: OutcomeOptions) -> Cohort:
         raise InputError(f'No sample has "{options.time[0]}", "{options.event[0]}" and expression.')
     for count, what in ((~known).sum(), "time or event"), (blank.sum(), "expression values"):
         if count:
-            cohort = cohort.noting(f"{count:,} samples have no {what}, and are left out.")
+            cohort = cohort.noting(f"Left out for having no {what}: {counted(count, 'sample')}.")
     return cohort.subset(known & ~blank)
 
 
@@ -101,8 +111,8 @@ def _one_a_patient(cohort: Cohort, group: str | None) -> Cohort:
     if keep.all():
         return cohort
     return cohort.subset(keep).noting(
-        f"Each patient counts once, with the primary tumour if there is one: {(~keep).sum():,} "
-        "samples of normal tissue, of the same patient or with the same profile are left out."
+        "Each patient counts once, with the primary tumour if there is one. That leaves out "
+        f"{counted((~keep).sum(), 'sample')} of normal tissue, or of the same patient or profile."
     )
 
 
@@ -116,6 +126,27 @@ def _studies(cohort: Cohort, column: str | None) -> tuple[np.ndarray, list[str]]
     return studies, list(names)
 
 
+def _short_studies(outcomes: Outcomes, names: list[str], horizon: float) -> list[str]:
+    ends = pd.Series(outcomes.time).groupby(np.array(names)[outcomes.study]).max()
+    if not (short := [*ends.index[ends < horizon]]):
+        return []
+    return [
+        f"No patient of {some(short)} is followed to the horizon. Probabilities there borrow the "
+        "later hazard of other training studies, and run low if none of them is followed that long."
+    ]
+
+
+def _telling_studies(cohort: Cohort, outcomes: Outcomes, horizon: float) -> list[str]:
+    label, classes = "class at the horizon", outcomes.classes(horizon)
+    classed = replace(cohort, samples=cohort.samples.assign(**{label: classes}))
+    return [
+        f'"{name}" alone tells who has an event by the horizon with a balanced accuracy of '
+        f"{score:.2f}, so a model may be recognising where a patient came from. To find out, run "
+        f"survival with --study {name}."
+        for name, score in telling_columns(classed.subset(classes != UNKNOWN), label, None).items()
+    ]
+
+
 def _default_horizon(outcomes: Outcomes) -> float:
     """The time that a fifth of the patients outlast, rounded down to two digits."""
     time = max(float(np.quantile(outcomes.time, 0.8)), 1e-9)
@@ -123,20 +154,24 @@ def _default_horizon(outcomes: Outcomes) -> float:
     return float(f"{np.floor(time / unit + 1e-9) * unit:.2g}")
 
 
-def _check(outcomes: Outcomes, horizon: float, options: OutcomeOptions) -> None:
+def check_outcomes(
+    outcomes: Outcomes, horizon: float, options: OutcomeOptions, of: str = ""
+) -> None:
+    """Refuse too few events, or too short a follow-up; ``of`` says whose, in the message."""
     if (total := outcomes.event.sum()) < FEWEST_EVENTS:
         raise InputError(
-            f'Only {total} of {len(outcomes)} patients have an event in "{options.event[0]}". '
+            f'Only {total} of {len(outcomes)} patients{of} have an event in "{options.event[0]}". '
             f"A risk model needs at least {FEWEST_EVENTS}."
         )
-    if not (outcomes.classes(horizon) == 0).any():
+    if not (outcomes.classes(horizon) == LOW).any():
         raise InputError(
-            f"No patient is followed to the horizon of {horizon:g} without an event; the longest "
-            f'"{options.time[0]}" is {outcomes.time.max():g}. Give a shorter --horizon.'
+            f"No patient{of} is followed to the horizon of {horizon:g} without an event; the "
+            f'longest "{options.time[0]}" is {outcomes.time.max():g}. Give a shorter --horizon.'
         )
     if (early := outcomes.until(horizon).event.sum()) < FEWEST_EVENTS:
         needed = np.sort(outcomes.time[outcomes.event])[FEWEST_EVENTS - 1]
         raise InputError(
-            f"Only {early} events fall within the horizon of {horizon:g}, and {FEWEST_EVENTS} are "
-            f'needed. Give a --horizon of at least {needed:g}, in the units of "{options.time[0]}".'
+            f"Only {early} events{of} fall within the horizon of {horizon:g}, and {FEWEST_EVENTS} "
+            f"are needed. Give a --horizon of at least {needed:g}, in the units of "
+            f'"{options.time[0]}".'
         )

@@ -42,7 +42,8 @@ class Stratification(Result):
     permutation_p
         The headline p-value. Those of ``log_rank`` and ``hazards`` are too small for a model.
     expression_adds
-        The C-index of the clinical variables without and with expression, and the gain.
+        The C-index of the clinical variables without and with expression, and the gain, in the
+        patients who have them all.
     curves, log_rank
         The Kaplan-Meier curves and the test of each panel: a model, a fold, a stratum, the cohorts.
     cohorts, clinical
@@ -113,9 +114,11 @@ class Stratification(Result):
             verdict = (
                 "It adds to them." if adds["gain_low"] > 0 else "It is not shown to add to them."
             )
+            whose = f" in the {adds['n_patients']:,} patients who have them all"
+            whose *= bool(adds["n_patients"] < self.hazards["n"].iloc[0])
             lines.append(
-                f"All the clinical variables alone reach {adds['clinical_only']:.2f}. Expression "
-                f"changes that by {self.with_interval('gain', 3)}. {verdict}"
+                f"The clinical variables alone reach {adds['clinical_only']:.2f}{whose}. "
+                f"Expression changes that by {self.with_interval('gain', 3)}. {verdict}"
             )
         return lines
 
@@ -125,10 +128,12 @@ class Stratification(Result):
             return f"The hazard ratio of high against low risk is {ratio}."
         if self.scores["share_high"].iloc[0] in (0, 1):
             return "Every patient fell in one group, so there is no hazard ratio."
-        return "There is no finite hazard ratio: one group's events all come before the other's."
+        return "There is no finite hazard ratio: one group has no event while the other is at risk."
 
     def _evidence(self) -> str:
         p, least = self.permutation_p, 1 / (1 + self.permutations)
+        if p is None and self.options.permutations:
+            return "There is no p-value, because the first model failed."
         if p is None:
             return "There is no p-value: --permutations 99 gives one, by repeating the whole run."
         verdict = "That gap is more than chance" if p <= 0.05 else "Chance can give such a gap"

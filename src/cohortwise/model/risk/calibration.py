@@ -91,9 +91,13 @@ class RiskCalibration:
         pooled = RiskSets(outcomes.pooled()) if len(studies) > 1 else sets
         steps = sets.hazards(risks) * (outcomes.time[sets.failed] <= horizon)
         by_study = np.bincount(outcomes.study[sets.failed], steps, studies.max() + 1)[studies]
-        hazard = float(pooled.hazards(risks) @ (outcomes.time[pooled.failed] <= horizon))
+        times = outcomes.time[pooled.failed]
+        pooled_steps = pooled.hazards(risks) * (times <= horizon)
+        # Where a study's follow-up ends before the horizon, the others' hazard carries it on.
+        ends = np.array([outcomes.time[outcomes.study == study].max() for study in studies])
+        carried = by_study + (by_study > 0) * ((times > ends[:, None]) @ pooled_steps)
         cut = -offset if share is None else _cut(risks, share)
-        return cls(coefficients, offset, cut, hazard, studies, by_study.astype(float))
+        return cls(coefficients, offset, cut, float(pooled_steps.sum()), studies, carried)
 
     def apply(self, scores: Floats, terms: Floats, studies: Integers | None = None) -> Risks:
         risks = np.column_stack([scores, terms]) @ self.coefficients - self.offset

@@ -34,6 +34,9 @@ class RiskModel(Chain):
             head = head_of(linear.of_genes(best_first), best_first)
         selected = fit.prepared.values[:, head.genes]
         ranks = raw_scores(head, selected).argsort().argsort()
+        configuration = ", ".join(
+            [f"{fit.recipe.name} on {len(head.genes):,} genes", *learnt.coding.levels]
+        )
         return cls(
             scale=fit.recipe.steps.scale,
             input_genes=list(genes),
@@ -42,7 +45,7 @@ class RiskModel(Chain):
             coding=learnt.coding,
             familiarity=Familiarity.fit(selected),
             centroids=class_means(selected, 2 * ranks // len(ranks)),
-            about={"configuration": f"{fit.recipe.name} on {len(head.genes):,} genes", **about},
+            about={"configuration": configuration, **about},
             horizon=float(fit.recipe.horizon),
             terms=learnt.terms,
             calibration=learnt.calibration,
