@@ -7,6 +7,7 @@ import jax
 import numpy as np
 import optax
 import pytest
+from sklearn.svm import LinearSVC
 
 import cohortwise as cw
 from cohortwise.classifiers.mlp import MultilayerPerceptron
@@ -16,6 +17,7 @@ from cohortwise.nets.descent import Minimiser
 from cohortwise.nets.stopping import EarlyStopping
 from cohortwise.nets.together import together
 from cohortwise.options.samples import RunOptions
+from cohortwise.validation.resources import gpu_threads
 from cohortwise.validation.runner import run_folds
 
 
@@ -87,6 +89,12 @@ def test_folds_that_fail_hold_up_no_other(batch_sizes, tmp_path):
     with pytest.raises(InputError, match="diverged"):
         run([[diverges], [fails_after_training], [lambda: learn(2) + learn(3)]], cache=tmp_path)
     assert len(list(tmp_path.glob("*.fold"))) == 1 and batch_sizes == [3, 1]
+
+
+def test_folds_with_a_user_s_classifier_are_not_threads(batch_sizes):
+    job = Job()
+    job.classifier = LinearSVC()
+    assert gpu_threads(Job(), RunOptions()) and not gpu_threads(job, RunOptions())
 
 
 def test_a_batch_is_cut_to_the_memory(batch_sizes, monkeypatch):

@@ -11,8 +11,10 @@ from typing import Any
 import joblib
 import numpy as np
 import psutil
+from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
+from cohortwise.estimator import GeneEstimator
 from cohortwise.nets.together import Meeting, allowed
 from cohortwise.options.samples import MachineOptions
 
@@ -50,6 +52,8 @@ def gpu_threads(job: Any, options: MachineOptions) -> tuple[int, Meeting] | None
     parts = _parts(job)
     if not any(getattr(type(part), "trains_networks", False) for part in parts):
         return None
+    if any(isinstance(p, BaseEstimator) and not isinstance(p, GeneEstimator) for p in parts):
+        return None  # a user's classifier may have one seed for all threads
     from cohortwise.nets import loop
 
     if not (meeting := loop.gpu_meeting()):
