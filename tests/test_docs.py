@@ -31,7 +31,7 @@ def command_lines(name):
     ]
 
 
-@pytest.mark.parametrize("name", filter(python_examples, PAGES))
+@pytest.mark.parametrize("name", [*filter(python_examples, PAGES)])
 def test_python_examples(name, planted, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
@@ -41,7 +41,7 @@ def test_python_examples(name, planted, tmp_path, monkeypatch):
     exec("\n".join(python_examples(name)), {})
 
 
-@pytest.mark.parametrize("name", filter(command_lines, PAGES))
+@pytest.mark.parametrize("name", [*filter(command_lines, PAGES)])
 def test_commands_have_valid_options(name):
     for called, *words in command_lines(name):
         [command] = [command for command in COMMANDS if command.name == called]

@@ -8,7 +8,9 @@ import pandas as pd
 from cohortwise.analyses.selection import Task
 from cohortwise.cohort import Cohort
 
-_BATCH_HEADING = re.compile(r"(study|batch|dataset|series|cent(er|re)|site|lab)([ _.-]?id)?", re.I)
+_BATCH_HEADING = re.compile(
+    r"(study|batch|dataset|series|cent(er|re)|site|lab|cohort|plate|platform)([ _.-]?id)?", re.I
+)
 _ABOVE_CHANCE = 0.1
 
 

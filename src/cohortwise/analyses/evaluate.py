@@ -65,8 +65,7 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
         task, design = with_test_cohort(task, read(options.test, **reading), options)
     notes = check_feasible(task, recipe, [split.train for split in design.splits])
 
-    if not (design.tests_new_studies or options.test_study):
-        notes += confounding_notes(task, options.study)
+    mixes_studies = not (design.tests_new_studies or options.test_study)
     recipe = replace(recipe, for_new_studies=design.tests_new_studies)
     trial = Trial(task.samples, recipe, design.tests_new_studies, degradation(options))
     run = trial.run(design.splits, "Cross-validating", options)
@@ -108,6 +107,7 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
         chosen={str(arm): count for arm, count in chosen.most_common()},
         representations=dict(Counter(run.representations).most_common()),
         permutation_p=permutation_p,
+        confounding=confounding_notes(task, options.study) if mixes_studies else [],
         studies=studies,
         stress=stress,
         failures={str(arm): reason for arm, reason in run.failures.items()},

@@ -58,6 +58,7 @@ class Evaluation(Result):
     chosen: dict[str, int]
     representations: dict[str, int]
     permutation_p: float | None
+    confounding: list[str]
     studies: pd.DataFrame | None
     stress: Stress | None
     failures: dict[str, str]
@@ -113,6 +114,8 @@ class Evaluation(Result):
     def answer(self) -> list[str]:
         lines = [
             self.verdict(),
+            *self.confounding,
+            self.threshold_verdict(),
             self.study_verdict(),
             self.clinical_verdict(),
             self.stress_verdict(),
@@ -136,6 +139,15 @@ class Evaluation(Result):
             f"{claim}: AUC {with_interval(self.headline, 'auc')}, balanced accuracy "
             f"{with_interval(self.headline, 'balanced_accuracy')}. The intervals are 95%; "
             f"guessing scores {chance}.{tested}"
+        )
+
+    def threshold_verdict(self) -> str:
+        if not self.options.sensitivity:
+            return ""
+        return (
+            f"With the threshold set for a sensitivity of {self.options.sensitivity:g}, held-out "
+            f"sensitivity is {with_interval(self.headline, 'sensitivity')} and specificity "
+            f"{with_interval(self.headline, 'specificity')}."
         )
 
     def study_verdict(self) -> str:

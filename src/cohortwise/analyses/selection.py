@@ -12,7 +12,7 @@ from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.arrays import Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.model.fitting import Samples
+from cohortwise.model.samples import Samples
 from cohortwise.options.samples import LabelOptions
 from cohortwise.stats.relatedness import find_patients
 from cohortwise.stats.splits import patients_per_class
@@ -146,13 +146,13 @@ def clinical_columns(cohort: Cohort, covariates: Sequence[str], label: str) -> p
         if column.name == cohort.column(label).name:
             raise InputError(f'"{name}" is the label, so it cannot be a covariate too.')
         if column.nunique() < 2:
-            raise InputError(f'The covariate "{name}" does not vary among these samples.')
+            raise InputError(f'The column "{name}" does not vary among these samples.')
         # A stray word among many different numbers is a slip, not a set of categories.
         numbers = pd.to_numeric(column, errors="coerce")
         numeric[name] = bool(numbers.notna().all() or numbers.nunique() > 10)
         if not numeric[name] and column.nunique() > _MOST_CATEGORIES:
             raise InputError(
-                f'The covariate "{name}" has {column.nunique()} different values. '
+                f'The column "{name}" has {column.nunique()} different values. '
                 f"Merge them into at most {_MOST_CATEGORIES} categories."
             )
     return clinical_sheet(cohort, numeric)

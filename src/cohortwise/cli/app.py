@@ -1,5 +1,7 @@
 """The ``cohortwise`` command."""
 
+import atexit
+import gc
 from collections.abc import Callable
 from inspect import Signature
 from typing import Annotated, Any
@@ -74,4 +76,7 @@ for _command in COMMANDS:
 
 
 def main() -> None:
+    # Searching the libraries' objects for cycles, on import and at exit, takes half a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app(prog_name="cohortwise")

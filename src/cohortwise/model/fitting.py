@@ -1,14 +1,11 @@
 """Everything that is learnt from one set of training samples, for any number of arms."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from cohortwise.arrays import Floats, Integers
+from cohortwise.arrays import Floats
 from cohortwise.classifiers.base import Classifier
 from cohortwise.model.adaptation import Adapter
 from cohortwise.model.calibration import Calibration, calibrate, uncalibrated
@@ -18,31 +15,9 @@ from cohortwise.model.head import Head, fit_heads
 from cohortwise.model.inner import held_out_scores, inner_splits
 from cohortwise.model.preparation import Preparation, Prepared, prepare
 from cohortwise.model.recipe import Arm, Recipe
+from cohortwise.model.samples import Samples
 from cohortwise.stats.metrics import stated_prior
 from cohortwise.stats.study_effects import without_studies
-
-
-@dataclass(frozen=True, eq=False)
-class Samples:
-    """Labelled samples as arrays. Labels, patients and studies are codes from 0."""
-
-    values: Floats
-    labels: Integers
-    patients: Integers
-    studies: Integers
-    clinical: pd.DataFrame
-    n_classes: int
-    positive: int | None
-
-    def rows(self, rows: Integers) -> Self:
-        return replace(
-            self,
-            values=self.values[rows],
-            labels=self.labels[rows],
-            patients=self.patients[rows],
-            studies=self.studies[rows],
-            clinical=self.clinical.iloc[rows],
-        )
 
 
 class Fit:

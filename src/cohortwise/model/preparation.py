@@ -123,7 +123,8 @@ def prepare(
         steps.append(STEPS["log2"](offset))
     for step in steps:
         prepared = step.fit_transform(prepared)
-    prepared = STEPS["impute"]().fit_transform(prepared)
+    if np.isnan(prepared).any():
+        prepared = STEPS["impute"]().fit_transform(prepared)
     notes += [note for step in (gene_filter, *steps) for note in getattr(step, "notes_", [])]
     preparation = Preparation([gene_filter, *steps], notes)
     barred = np.zeros(prepared.shape[1], dtype=bool)

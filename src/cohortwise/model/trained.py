@@ -55,5 +55,8 @@ class Model(Chain):
     def __repr__(self) -> str:
         return f"Model({self.about['configuration']}; classes {', '.join(self.classes)})"
 
+    def scores(self, selected: Floats) -> Floats:
+        return self.head.scores(selected, len(self.classes))  # a fold may lack a class
+
     def logits(self, selected: Floats) -> Floats:
         return self.calibration.slope * self.scores(selected) + self.calibration.offsets

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from cohortwise.options.base import CommaList
-from cohortwise.options.pipeline import Parameters, Share
+from cohortwise.options.pipeline import OneOrMore, Parameters, Share
 from cohortwise.options.samples import RunOptions, SampleOptions, WhereOptions
 
 
@@ -17,7 +17,7 @@ def _as_sources(value: Any) -> Any:
 class AnnotateOptions(RunOptions, SampleOptions):
     """Annotation"""
 
-    label: Annotated[CommaList[str], Field(min_length=1)]
+    label: OneOrMore[str]
     """The columns to fill in and check. sex needs no labels where XIST or Y genes are measured."""
     hierarchy: Path | dict[str, str] | None = None
     """A table of two columns, each class and its group; or none. By default five built-in
@@ -34,7 +34,7 @@ class AnnotateOptions(RunOptions, SampleOptions):
     """The share of unlabelled samples expected to be of no labelled class; 0 if there are none."""
     min_class_size: PositiveInt = 1
     """Do not learn the classes with fewer samples."""
-    classifier: Annotated[CommaList[Any], Field(min_length=1)] = ("profile", "auto")
+    classifier: OneOrMore[Any] = ("profile", "auto")
     """profile, or any classifier of evaluate. Several are scored apart, and blended."""
     genes: PositiveInt | Literal["all"] = 500
     """The number of top genes for each classifier but profile, which uses all."""

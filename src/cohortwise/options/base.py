@@ -29,6 +29,17 @@ def _as_list(value: Any) -> list[Any]:
 CommaList: TypeAlias = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
 
 
+def by_class(value: Any) -> Any:
+    """Read ``case=50,control=20`` from the command line as a table."""
+    if not isinstance(value, str | list | tuple):
+        return value
+    text = value if isinstance(value, str) else ",".join(map(str, value))
+    parts = [part.rpartition("=") for part in text.split(",") if part.strip()]
+    if not all(name for name, _, _ in parts):
+        raise ValueError("name each class, as in case=50,control=20")
+    return {name.strip(): number.strip() for name, _, number in parts}
+
+
 class Options(BaseModel):
     """A group of options. The docstring under each field is its help text."""
 

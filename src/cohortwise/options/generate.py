@@ -5,18 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
-from cohortwise.options.base import CommaList
+from cohortwise.options.base import CommaList, by_class
 from cohortwise.options.pipeline import OneOrMore, Parameters
 from cohortwise.options.samples import RunOptions, SampleOptions
-
-
-def _as_counts(value: Any) -> Any:
-    if not isinstance(value, str | list | tuple):
-        return value
-    pairs = ",".join([value] if isinstance(value, str) else value).split(",")
-    if not all("=" in pair for pair in pairs):
-        raise ValueError("write CLASS=NUMBER, such as tumour=50,normal=20")
-    return dict([part.strip() for part in pair.rsplit("=", 1)] for pair in pairs)
 
 
 class GeneratorOptions(SampleOptions):
@@ -76,7 +67,7 @@ class GenerateOptions(RunOptions, FidelityOptions):
     """How many samples to make in all; as many as there are real ones by default."""
     balance: bool = False
     """Make the classes equal in size, in place of keeping their proportions."""
-    class_counts: Annotated[dict[str, Annotated[int, Field(ge=0)]], BeforeValidator(_as_counts)] = (
+    class_counts: Annotated[dict[str, Annotated[int, Field(ge=0)]], BeforeValidator(by_class)] = (
         Field({})
     )
     """How many of each class to make, as in tumour=50,normal=20."""

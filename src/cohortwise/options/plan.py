@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from cohortwise.options.base import CommaList
-from cohortwise.options.pipeline import OpenShare, Parameters, PreparationOptions
+from cohortwise.options.base import CommaList, by_class
+from cohortwise.options.pipeline import OneOrMore, OpenShare, Parameters, PreparationOptions
 from cohortwise.options.samples import LabelOptions, RunOptions
 
 Metric: TypeAlias = Literal["balanced_accuracy", "accuracy", "auc", "f1"]
@@ -15,17 +15,6 @@ def _metric_name(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return value.strip().lower().replace("-", "_").replace(" ", "_").removesuffix("_macro")
-
-
-def _named_parts(value: Any) -> Any:
-    """Read ``case=1,control=3`` from the command line as a table."""
-    if not isinstance(value, str | list | tuple):
-        return value
-    text = value if isinstance(value, str) else ",".join(map(str, value))
-    parts = [part.rpartition("=") for part in text.split(",") if part.strip()]
-    if not all(name for name, _, _ in parts):
-        raise ValueError("name each class, as in case=1,control=3")
-    return {name.strip(): number.strip() for name, _, number in parts}
 
 
 class PlanOptions(RunOptions, PreparationOptions, LabelOptions):
@@ -39,7 +28,7 @@ class PlanOptions(RunOptions, PreparationOptions, LabelOptions):
     """Numbers of training samples, of all classes together, to report at."""
     method: Literal["anchored", "subsample", "synthesize"] = "anchored"
     """anchored, or the power law on real samples (subsample) or on synthetic (synthesize)."""
-    ratio: Annotated[dict[str, PositiveFloat], BeforeValidator(_named_parts)] = Field({})
+    ratio: Annotated[dict[str, PositiveFloat], BeforeValidator(by_class)] = Field({})
     """The classes' expected ratio, as in case=1,control=3. Equal by default."""
     prevalence: OpenShare | None = None
     """The expected share of the positive class of two, in place of --ratio."""
@@ -47,7 +36,7 @@ class PlanOptions(RunOptions, PreparationOptions, LabelOptions):
     """The full width of the 95% interval that a validation cohort should give."""
     generator: Any = None
     """For synthesize: the generator, as for evaluate --augment; copula by default."""
-    classifier: Annotated[CommaList[Any], Field(min_length=1)] = ("auto",)
+    classifier: OneOrMore[Any] = ("auto",)
     """One or more, as for evaluate. Each gets a curve, and the first is the headline."""
     parameters: Parameters = Field({})
     """Set a classifier's or the generator's parameter, as in svm.C=10. May be repeated."""

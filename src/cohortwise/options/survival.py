@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from cohortwise.options.base import CommaList
-from cohortwise.options.pipeline import OpenShare, Parameters, PreparationOptions
+from cohortwise.options.pipeline import OneOrMore, OpenShare, Parameters, PreparationOptions
 from cohortwise.options.samples import RunOptions, SampleOptions
 
 
 class OutcomeOptions(SampleOptions):
     """Outcome"""
 
-    time: Annotated[CommaList[str], Field(min_length=1)]
+    time: OneOrMore[str]
     """The column of follow-up times; one for each --event, or one for all."""
-    event: Annotated[CommaList[str], Field(min_length=1)]
+    event: OneOrMore[str]
     """The column that says who had the event. Of several, the first to happen counts."""
     horizon: PositiveFloat | None = None
     """The time to predict to, in the units of --time. By default one that a fifth outlast."""
@@ -33,7 +33,7 @@ class OutcomeOptions(SampleOptions):
 class RiskOptions(RunOptions, PreparationOptions, OutcomeOptions):
     """Risk model"""
 
-    model: Annotated[CommaList[Any], Field(min_length=1)] = ("auto",)
+    model: OneOrMore[Any] = ("auto",)
     """The risk model: auto, which learns from all follow-up, or tgand, cnn or any classifier, on
     the classes at the horizon. survival takes several; the first is its headline."""
     covariates: CommaList[str] = ()

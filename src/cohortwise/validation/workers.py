@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import time
+import warnings
 from functools import cache
 from threading import Thread
 from typing import Any
@@ -19,6 +20,9 @@ from cohortwise.errors import InputError
 # JAX would otherwise claim most of a GPU's memory for whichever worker came first.
 _ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 _parcel: list[bytes] = []
+
+# loky replaces a worker that has grown by 300 MB, as one that compiles does. No fold is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
 
 
 class Worker:

@@ -1,6 +1,5 @@
 """The folds of one label, and the job that each runs."""
 
-import json
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,7 +15,7 @@ from cohortwise.model.recipe import Arm, Recipe, make_recipe
 from cohortwise.options.annotate import AnnotateOptions
 from cohortwise.options.pipeline import PipelineOptions
 from cohortwise.stats.splits import Split, deal, leave_one_out
-from cohortwise.validation.runner import Arrays, run_folds
+from cohortwise.validation.runner import Arrays, pack, run_folds, unpack
 
 _MOST_STUDY_FOLDS, _MOST_CLASS_FOLDS = 40, 10
 
@@ -80,7 +79,7 @@ class Learner:
                 name: np.concatenate([fold[name] for fold in folds])
                 for name in ("scores", "class_sizes", "likeness", "distance")
             },
-            notes=json.loads(folds[0]["notes"].tobytes()),
+            notes=unpack(folds[0]["notes"]),
         )
 
     def __call__(self, split: Split) -> Arrays:
@@ -105,7 +104,7 @@ class Learner:
             "class_sizes": np.tile(sizes, (len(split.test), 1)),
             "likeness": match.likeness,
             "distance": match.distance,
-            "notes": np.frombuffer(json.dumps(features.notes).encode(), dtype=np.uint8),
+            "notes": pack(features.notes),
         }
 
 

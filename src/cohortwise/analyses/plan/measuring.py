@@ -15,7 +15,7 @@ from cohortwise.options.reading import Scale
 from cohortwise.stats.metrics import HeldOut
 from cohortwise.stats.splits import Split, draw_seed, k_fold, patients_per_class
 from cohortwise.stats.weights import balanced_size
-from cohortwise.validation.runner import Arrays, run_folds
+from cohortwise.validation.runner import Arrays, pack, run_folds, unpack
 
 FOLDS = 5
 _GENES_OF_OTHER_CLASSIFIERS = 100
@@ -125,7 +125,7 @@ def _predict(samples: Samples, recipe: Recipe, split: Split) -> Arrays:
             chances, calls = fit.calibrations[arm].decide(scores, no_covariates)
             found |= {f"chances {arm.classifier}": chances, f"calls {arm.classifier}": calls}
     for arm in fit.failures.keys() & chosen:
-        found[f"error {arm.classifier}"] = np.frombuffer(fit.failures[arm].encode(), np.uint8)
+        found[f"error {arm.classifier}"] = pack(fit.failures[arm])
     return found
 
 
@@ -135,7 +135,7 @@ def _step(samples: Samples, recipe: Recipe, splits: list[Split], folds: list[Arr
     held_out, failures = {}, {}
     for name in classifier_names(recipe):
         if errors := [own[f"error {name}"] for own in folds if f"error {name}" in own]:
-            failures[name] = errors[0].tobytes().decode()
+            failures[name] = unpack(errors[0])
             continue
         calls, chances = (
             np.concatenate([own[f"{part} {name}"] for own in folds])

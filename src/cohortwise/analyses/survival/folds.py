@@ -17,7 +17,7 @@ from cohortwise.model.risk.recipe import RiskRecipe, Sources
 from cohortwise.options.evaluate import SplitOptions
 from cohortwise.options.survival import SurvivalOptions
 from cohortwise.stats.splits import Split, shuffle_labels
-from cohortwise.validation.runner import Arrays, run_folds
+from cohortwise.validation.runner import Arrays, pack, run_folds, unpack
 
 _FEWEST_TRAINING_EVENTS = 5
 # auto shares most of its work among the outcomes of a job; a classifier shares little.
@@ -103,8 +103,8 @@ class RiskTrial:
                 risks += [model.risks(prepared, test) for model in models]
                 sources = sources[:1]
         except InputError as error:
-            return {"failure": _as_bytes(str(error))}
-        return {"risks": np.array(risks), "notes": _as_bytes("\n".join(fit.preparation.notes))}
+            return {"failure": pack(str(error))}
+        return {"risks": np.array(risks), "notes": pack(fit.preparation.notes)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,14 +143,14 @@ def cross_validate(
     ]
     done = iter(run_folds(RiskTrial(patients), works, "Cross-validating", options))
     tested = np.concatenate([split.test for split in design.splits])
-    order, failures, said = np.argsort(tested), {}, ""
+    order, failures, said = np.argsort(tested), {}, list[str]()
     found: dict[str, list[Risks]] = {recipe.name: [] for recipe in recipes}
     for recipe, *_ in runs:
         folds = [next(done) for _ in design.splits]
         if failed := [fold["failure"] for fold in folds if "failure" in fold]:
-            failures[recipe.name] = failed[0].tobytes().decode()
+            failures[recipe.name] = unpack(failed[0])
             continue
-        said = said or folds[0]["notes"].tobytes().decode()
+        said = said or unpack(folds[0]["notes"])
         whole = np.concatenate([fold["risks"] for fold in folds], axis=2)[:, :, order]
         found[recipe.name] += [Risks(risk, high > 0, chance) for risk, high, chance in whole]
     risks = {name: own[0] for name, own in found.items() if name not in failures}
@@ -162,9 +162,5 @@ def cross_validate(
         risks=risks | dict(zip(comparisons, further, strict=False)),
         shuffled_high=[shuffled.high for shuffled in further[len(comparisons) :]],
         failures=failures,
-        notes=[f"In the first fold: {note}" for note in said.splitlines()],
+        notes=[f"In the first fold: {note}" for note in said],
     )
-
-
-def _as_bytes(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode(), dtype=np.uint8)
