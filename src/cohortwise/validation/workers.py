@@ -7,22 +7,18 @@ import os
 import pickle
 import signal
 import time
-import warnings
 from functools import cache
 from threading import Thread
 from typing import Any
 
 import psutil
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 
 from cohortwise.errors import InputError
 
 # JAX would otherwise claim most of a GPU's memory for whichever worker came first.
 _ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 _parcel: list[bytes] = []
-
-# loky replaces a worker that has grown by 300 MB, as one that compiles does. No fold is lost.
-warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
 
 
 class Worker:
@@ -53,6 +49,8 @@ class Worker:
 
 def _settle(parent: int, parcel: list[bytes]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # loky would take the memory of JAX for a leak, and replace the worker with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = psutil.virtual_memory().total
     _parcel.append(parcel.pop())  # so that nothing holds the bytes once they are unpacked
     Thread(target=_end_with, args=[parent], daemon=True).start()
 
