@@ -72,6 +72,19 @@ def test_anndata(tmp_path, on_disk):
     pd.testing.assert_frame_equal(read(source, table="halved").expression, R_COUNTS / 2)
 
 
+def test_an_h5ad_whose_writing_broke_off_is_refused(tmp_path):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(tmp_path / "cut.h5ad", "w") as file:
+        file["X"] = R_COUNTS.to_numpy()
+        file.create_group("obs").attrs.update(
+            {"encoding-type": "dataframe", "encoding-version": "0.2.0", "_index": "id"}
+        )
+        file["obs"].attrs["column-order"] = []
+        file["obs/id"] = list(R_COUNTS.index)
+    with pytest.raises(InputError, match=r"cut\.h5ad"):
+        read(tmp_path / "cut.h5ad")
+
+
 def test_a_missing_extra_says_what_to_install(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata", None)
     with pytest.raises(InputError, match=r"cohortwise\[h5ad\]"):

@@ -40,6 +40,8 @@ def from_anndata(annotated: Any, reading: Reading, name: str = "The AnnData") ->
     matrix = source.X if part in ("X", "raw") else source.layers[part]
     matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
     dense = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+    if dense.shape != source.shape:
+        raise InputError(f"{name} is incomplete: its sample and gene names do not fit its matrix.")
     return Draft.of(
         np.array(dense, dtype=float),
         [as_text(sample) for sample in annotated.obs_names],
