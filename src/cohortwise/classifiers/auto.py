@@ -84,6 +84,8 @@ class AutoClassifier(Classifier):
         terms = self._terms(values)
         terms[np.isnan(terms)] = 0
         sound = (terms * np.tile(excess <= _IMPOSSIBLE, 2)) @ self.weights_
+        if not damage.any():
+            return sound
         # Where a whole sample is shifted, its range cuts off the genes that point one way only.
         outside = np.where(excess >= 1, np.sign(values - self.centres_[0]), 0)
         shifted = np.abs(outside.sum(axis=1)) / n_measured > _SHIFTED

@@ -97,10 +97,10 @@ class RiskTrial:
         test, risks = self.patients.rows(split.test), []
         try:
             fit = RiskFit(recipe, self.patients.rows(split.train), split.seed)
-            prepared = fit.transform(test)
+            score = fit.scorer(test)
             for order in orders:
                 models = fit.learn(self.patients.outcomes.rows(order[split.train]), sources)
-                risks += [model.risks(prepared, test) for model in models]
+                risks += [model.risks(score, test) for model in models]
                 sources = sources[:1]
         except InputError as error:
             return {"failure": pack(str(error))}

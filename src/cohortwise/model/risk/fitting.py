@@ -1,6 +1,6 @@
 """Everything that a risk model learns from one set of training patients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, NamedTuple, Self
@@ -47,10 +47,8 @@ class Learnt(NamedTuple):
     terms: ClinicalTerms
     calibration: RiskCalibration
 
-    def risks(self, prepared: Floats, new: Patients) -> Risks:
-        scores: Floats = np.zeros(len(prepared))
-        if self.head:
-            scores = raw_scores(self.head, prepared[:, self.head.genes])
+    def risks(self, score: Callable[[Head], Floats], new: Patients) -> Risks:
+        scores = score(self.head) if self.head else np.zeros(len(new.values))
         terms = self.terms.transform(self.coding.transform(new.clinical))
         return self.calibration.apply(scores, terms, new.outcomes.study)
 
@@ -91,9 +89,14 @@ class RiskFit:
             models.append(Learnt(head, coding, terms, calibration))
         return models
 
-    def transform(self, new: Patients) -> Floats:
+    def scorer(self, new: Patients) -> Callable[[Head], Floats]:
+        """Prepares new patients once, for every head that is learnt."""
         values = self.preparation.transform(new.values)
-        return self._correction.apply(values, new.outcomes.study) if self._correction else values
+        values = self._correction.apply(values, new.outcomes.study) if self._correction else values
+        if self.recipe.arm:
+            return lambda head: raw_scores(head, values[:, head.genes])
+        standardised = self._learner.blank.standardised(values)
+        return lambda head: standardised @ head.classifier.weights
 
     def _high_share(self, can_call: bool) -> float | None:
         if self.recipe.cut == "call" and can_call:

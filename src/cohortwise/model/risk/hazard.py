@@ -26,14 +26,15 @@ _USUAL_SHARES, _SHARES_SD = np.array([0.5, 0.3, 0.1, 0.1]), 0.35
 
 @dataclass(frozen=True, eq=False)
 class HazardScore:
-    """A weighted sum of genes' z-scores, which are clipped."""
+    """A weighted sum of genes' z-scores, which are clipped. A missing one is zero."""
 
     means: Floats
     sds: Floats
     weights: Floats
 
     def standardised(self, values: Floats) -> Floats:
-        return np.clip((values - self.means) / self.sds, -_FURTHEST_Z, _FURTHEST_Z)
+        z_scores = np.clip((values - self.means) / self.sds, -_FURTHEST_Z, _FURTHEST_Z)
+        return np.nan_to_num(z_scores, copy=False)
 
     def decision_function(self, values: Floats) -> Floats:
         return self.standardised(values) @ self.weights
@@ -50,10 +51,10 @@ class HazardLearner:
 
     def __init__(self, values: Floats, splits: list[Split], event_rate: float) -> None:
         scaler = STEPS["zscore"]().fit(values)
-        self._blank = HazardScore(scaler.offset_, scaler.scale_, np.zeros(values.shape[1]))
+        self.blank = HazardScore(scaler.offset_, scaler.scale_, np.zeros(values.shape[1]))
         self._splits, self._rate = splits, event_rate
         # One gene a row, so that picking the top genes reads little.
-        self._genes = np.ascontiguousarray(self._blank.standardised(values).T, dtype=np.float32)
+        self._genes = np.ascontiguousarray(self.blank.standardised(values).T, dtype=np.float32)
         self._centre = self._genes.mean(axis=1)
         self._genes -= self._centre[:, None]
         self._places = _components(self._genes)
@@ -83,7 +84,7 @@ class HazardLearner:
         weights = (self._genes @ duals.astype(np.float32)).astype(float)
         top, top_weights = self._sparse(by_gene[-1], everyone)
         weights[top] += sparse_shares @ top_weights
-        return replace(self._blank, weights=weights), shares @ held_out + self._centre @ weights
+        return replace(self.blank, weights=weights), shares @ held_out + self._centre @ weights
 
     def _smoother(self, split: Split) -> Floats:
         """From the components' slopes in an inner fold to its test scores, for each dense model."""
