@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.special import erfcx
 from scipy.stats import rankdata
 
 from cohortwise.arrays import Floats, Integers, Mask
@@ -12,7 +13,6 @@ from cohortwise.stats.survival.outcomes import Outcomes
 
 # Precisions of normal priors: for an SD of the score, and for each clinical term
 _SCORE_PENALTY, _CLINICAL_PENALTY = 1.0, 4.0
-_LEAST_SLOPE = 0.02  # a useless score is flattened, but never turned round
 _FURTHEST_CLINICAL = 2.0  # four SDs
 _MOST_KNOTS = 41
 
@@ -80,10 +80,9 @@ class RiskCalibration:
         spread = scores.std() or 1.0
         penalty = np.r_[_SCORE_PENALTY, np.full(terms.shape[1], _CLINICAL_PENALTY)]
         sets = RiskSets(outcomes)
-        coefficients = fit_cox(
-            sets, np.column_stack([scores / spread, terms]), penalty
-        ).coefficients
-        coefficients[0] = max(coefficients[0], _LEAST_SLOPE) / spread
+        fit = fit_cox(sets, np.column_stack([scores / spread, terms]), penalty)
+        slope = _positive_mean(fit.coefficients[0], fit.errors[0])
+        coefficients = np.r_[slope / spread, fit.coefficients[1:]]
         risks = np.column_stack([scores, terms]) @ coefficients
         offset = float(risks.mean())
         risks -= offset
@@ -106,6 +105,14 @@ class RiskCalibration:
             if own:
                 hazards[studies == study] = own
         return Risks(risks, risks > self.cut, -np.expm1(-hazards * np.exp(risks.clip(max=50))))
+
+
+def _positive_mean(estimate: float, error: float) -> float:
+    """A slope's posterior mean, given that it is above zero.
+
+    So a weak score is flattened, but never turned round, and the folds' scales stay alike.
+    """
+    return estimate + error * np.sqrt(2 / np.pi) / erfcx(-estimate / error / np.sqrt(2))
 
 
 def _cut(risks: Floats, share: float) -> float:
