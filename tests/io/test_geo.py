@@ -151,3 +151,13 @@ def test_a_family_joins_its_samples_by_probe(write):
 def test_a_series_matrix_that_is_cut_short(write, series_matrix):
     with pytest.raises(InputError, match="cut short"):
         read(write(series_matrix().removesuffix("!series_matrix_table_end\n")))
+
+
+def test_no_break_spaces_in_soft_metadata_are_spaces(write):
+    def sample(accession, space):
+        fact = f"!Sample_characteristics_ch1 = cell{space}type:{space}T{space}cell\n"
+        heading, rest = soft_sample(accession, "GPL96", "1_at\t1.5", "2_at\t2.5").split("\n", 1)
+        return f"{heading}\n{fact}{rest}"
+
+    cohort = read(write(sample("GSM1", " ") + sample("GSM2", "\xa0"), "family.soft"))
+    assert cohort.samples["cell type"].tolist() == ["T cell", "T cell"]

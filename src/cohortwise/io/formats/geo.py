@@ -128,7 +128,7 @@ def _parse_soft(text: Text, record: Record, reading: Reading, *, values: bool) -
     fields = record.series
     subsets: list[Fields] = []
     for _, line in text.lines:
-        key, _, value = (part.strip() for part in line.partition("="))
+        key, _, value = (part.strip() for part in line.replace("\xa0", " ").partition("="))
         if key.startswith("^"):
             kind, name = key[1:].lower(), value
             fields = record.series if kind in ("series", "dataset") else defaultdict(list)
