@@ -9,7 +9,7 @@ import pandas as pd
 
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
 from cohortwise.analyses.synthetic_rows import real_samples
-from cohortwise.arrays import Mask
+from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.model.samples import Samples
@@ -97,13 +97,7 @@ def make_task(cohort: Cohort, options: LabelOptions, covariates: Sequence[str] =
     patients, patient_notes = find_patients(cohort, options.group)
     _check_classes(options.label, classes, patients_per_class(labels, patients))
     positive, positive_notes = _positive_class(classes, np.bincount(labels), options.positive)
-    studies, study_names = np.zeros_like(labels), []
-    if options.study:
-        studies, found = pd.factorize(cohort.categories(options.study), sort=True)
-        study_names = list(found)
-        if (studies < 0).any():
-            sample = cohort.samples.index[studies.argmin()]
-            raise InputError(f'Sample {sample} has no "{options.study}". Every sample needs one.')
+    studies, study_names = coded_studies(cohort, options.study)
     clinical = clinical_columns(cohort, covariates, options.label)
     missing_notes = [
         f'{count} samples have no "{name}"; they count as average in it.'
@@ -120,6 +114,17 @@ def make_task(cohort: Cohort, options: LabelOptions, covariates: Sequence[str] =
         classes,
         study_names,
     )
+
+
+def coded_studies(cohort: Cohort, column: str | None) -> tuple[Integers, list[str]]:
+    """Each sample's study as a code, and the names. Without a column, all are of one."""
+    if not column:
+        return np.zeros(len(cohort.samples), dtype=int), []
+    studies, names = pd.factorize(cohort.categories(column), sort=True)
+    if (studies < 0).any():
+        sample = cohort.samples.index[studies.argmin()]
+        raise InputError(f'Sample {sample} has no "{column}". Every sample needs one.')
+    return studies, list(names)
 
 
 def clinical_sheet(cohort: Cohort, numeric: dict[str, bool]) -> pd.DataFrame:

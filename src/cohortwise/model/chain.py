@@ -57,12 +57,13 @@ class Chain(ABC):
         """Prepared values of the head's genes, from raw values of ``input_genes``."""
         return self.preparation.transform(values)[:, self.head.genes]
 
+    @abstractmethod
     def scores(self, selected: Floats) -> Floats:
-        return self.head.scores(selected, len(self.centroids))
+        """The head's own scores: samples x classes, or low and high risk."""
 
     @abstractmethod
     def logits(self, selected: Floats) -> Floats:
-        """The calibrated scores from expression alone: samples x classes, or low and high risk."""
+        """The calibrated scores from expression alone: in the same columns."""
 
     def signal_kept(self, measured: Mask) -> float:
         """How much of the gap between the classes' scores is left with only these genes.

@@ -10,8 +10,9 @@ from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
 from cohortwise.estimator import GeneEstimator, encode_labels
 from cohortwise.io.reading import read
-from cohortwise.model.fitting import Fit, Samples
+from cohortwise.model.fitting import Fit
 from cohortwise.model.recipe import make_recipe
+from cohortwise.model.samples import Samples
 from cohortwise.model.trained import Model
 from cohortwise.options.pipeline import PipelineOptions
 from cohortwise.options.reading import Scale

@@ -56,7 +56,7 @@ class Model(Chain):
         return f"Model({self.about['configuration']}; classes {', '.join(self.classes)})"
 
     def scores(self, selected: Floats) -> Floats:
-        return self.head.scores(selected, len(self.classes))  # a fold may lack a class
+        return self.head.scores(selected, len(self.classes))
 
     def logits(self, selected: Floats) -> Floats:
         return self.calibration.slope * self.scores(selected) + self.calibration.offsets

@@ -6,9 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from cohortwise.model.fitting import Fit, Samples
+from cohortwise.model.fitting import Fit
 from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE
 from cohortwise.model.recipe import Arm, Recipe
+from cohortwise.model.samples import Samples
 
 
 def best_fit(recipe: Recipe, arms: Sequence[Arm], training: Samples, seed: int) -> Fit:

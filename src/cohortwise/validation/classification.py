@@ -10,9 +10,10 @@ import numpy as np
 from cohortwise.arrays import Floats, Integers
 from cohortwise.model.adaptation import SMALLEST_BATCH
 from cohortwise.model.failures import Failures, attempt, fatal
-from cohortwise.model.fitting import Fit, Samples
+from cohortwise.model.fitting import Fit
 from cohortwise.model.head import Head
 from cohortwise.model.recipe import Arm, Recipe
+from cohortwise.model.samples import Samples
 from cohortwise.model.transfer import best_fit
 from cohortwise.options.samples import RunOptions
 from cohortwise.stats.degradation import LEVELS, Degradation

@@ -16,8 +16,8 @@ from cohortwise.analyses.signature.clustering import Clustering, cluster
 from cohortwise.analyses.signature.gene_sets import KnownGenes
 from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.cohort import Cohort
-from cohortwise.model.fitting import Samples
 from cohortwise.model.preparation import Preparation
+from cohortwise.model.samples import Samples
 from cohortwise.options.annotate import AnnotateOptions
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.preprocess import STEPS

@@ -7,8 +7,9 @@ import numpy as np
 
 from cohortwise.arrays import Integers
 from cohortwise.model.failures import attempt
-from cohortwise.model.fitting import Fit, Samples
+from cohortwise.model.fitting import Fit
 from cohortwise.model.recipe import Recipe, make_recipe
+from cohortwise.model.samples import Samples
 from cohortwise.options.pipeline import PipelineOptions, PreparationOptions
 from cohortwise.options.plan import PlanOptions
 from cohortwise.options.reading import Scale

@@ -9,9 +9,9 @@ from cohortwise.analyses.plan.measuring import FOLDS, Step, measure_steps, plann
 from cohortwise.analyses.plan.study import Study
 from cohortwise.arrays import Integers
 from cohortwise.errors import InputError
-from cohortwise.model.fitting import Samples
 from cohortwise.model.preparation import prepare
 from cohortwise.model.recipe import DEFAULT_GENERATOR, Recipe, seeded
+from cohortwise.model.samples import Samples
 from cohortwise.options.pipeline import PreparationOptions
 from cohortwise.options.plan import PlanOptions
 from cohortwise.stats.learning_curve.power_law import FEWEST_SIZES

@@ -11,7 +11,7 @@ from cohortwise.analyses.selection import FEWEST_PATIENTS, Task, find_category
 from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
 from cohortwise.model.clinical import ClinicalCoding
-from cohortwise.model.fitting import Samples
+from cohortwise.model.samples import Samples
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.stats.design import class_indicators
 from cohortwise.stats.moments import gene_means

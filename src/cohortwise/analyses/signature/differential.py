@@ -7,9 +7,10 @@ import pandas as pd
 
 from cohortwise.analyses.signature.comparison import Comparison
 from cohortwise.arrays import Floats, Integers, Mask
-from cohortwise.model.fitting import Fit, Samples
+from cohortwise.model.fitting import Fit
 from cohortwise.model.preparation import Preparation, prepare
 from cohortwise.model.recipe import Recipe
+from cohortwise.model.samples import Samples
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.stats.deseq2 import CountFit
 from cohortwise.stats.methods import GeneFit, adjusted_p_values, fit_genes

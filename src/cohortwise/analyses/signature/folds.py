@@ -8,8 +8,9 @@ from cohortwise.analyses.signature.comparison import Comparison, Confounded
 from cohortwise.analyses.signature.differential import differential
 from cohortwise.arrays import Floats, Integers
 from cohortwise.model.explanation import contributions
-from cohortwise.model.fitting import Fit, Samples
+from cohortwise.model.fitting import Fit
 from cohortwise.model.recipe import Arm, Recipe
+from cohortwise.model.samples import Samples
 from cohortwise.model.trained import Model
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.stats.metrics import HeldOut

@@ -10,10 +10,10 @@ from cohortwise.analyses.splitting import Design, make_design
 from cohortwise.analyses.survival.follow_up import FollowUp, check_outcomes
 from cohortwise.arrays import Integers, Mask
 from cohortwise.errors import InputError
-from cohortwise.model.fitting import Samples
 from cohortwise.model.risk.calibration import Risks
 from cohortwise.model.risk.fitting import Patients, RiskFit
 from cohortwise.model.risk.recipe import RiskRecipe, Sources
+from cohortwise.model.samples import Samples
 from cohortwise.options.evaluate import SplitOptions
 from cohortwise.options.survival import SurvivalOptions
 from cohortwise.stats.splits import Split, shuffle_labels

@@ -7,7 +7,12 @@ import pandas as pd
 
 from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
-from cohortwise.analyses.selection import apply_where, clinical_columns, without_values
+from cohortwise.analyses.selection import (
+    apply_where,
+    clinical_columns,
+    coded_studies,
+    without_values,
+)
 from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
@@ -47,7 +52,7 @@ def follow_up(cohort: Cohort, options: OutcomeOptions, clinical: list[str]) -> F
         raise InputError(f'"{leaked[0]}" is part of the outcome, so it cannot predict it too.')
     cohort = _one_a_patient(_followed(cohort, options), options.group)
     ends, notes = _first_events(cohort, options)
-    studies, names = _studies(cohort, options.study)
+    studies, names = coded_studies(cohort, options.study)
     outcomes = Outcomes(ends["time"].to_numpy(), ends["event"].to_numpy(dtype=bool), studies)
     horizon = options.horizon or _default_horizon(outcomes)
     if not options.horizon:
@@ -114,16 +119,6 @@ def _one_a_patient(cohort: Cohort, group: str | None) -> Cohort:
         "Each patient counts once, with the primary tumour if there is one. That leaves out "
         f"{counted((~keep).sum(), 'sample')} of normal tissue, or of the same patient or profile."
     )
-
-
-def _studies(cohort: Cohort, column: str | None) -> tuple[np.ndarray, list[str]]:
-    if not column:
-        return np.zeros(len(cohort.samples), dtype=int), []
-    studies, names = pd.factorize(cohort.categories(column), sort=True)
-    if (studies < 0).any():
-        sample = cohort.samples.index[studies.argmin()]
-        raise InputError(f'Sample {sample} has no "{column}". Every sample needs one.')
-    return studies, list(names)
 
 
 def _short_studies(outcomes: Outcomes, names: list[str], horizon: float) -> list[str]:

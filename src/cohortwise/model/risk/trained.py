@@ -60,5 +60,8 @@ class RiskModel(Chain):
             raw_scores(self.head, selected), self.terms.transform(clinical)
         )
 
+    def scores(self, selected: Floats) -> Floats:
+        return self.head.known_scores(selected)
+
     def logits(self, selected: Floats) -> Floats:
         return self.calibration.coefficients[0] * self.scores(selected)
