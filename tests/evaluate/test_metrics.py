@@ -3,8 +3,9 @@ import pytest
 from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
 
-from cohortwise.stats.intervals import holm, intervals, jackknife
+from cohortwise.stats.intervals import intervals, jackknife
 from cohortwise.stats.metrics import HeldOut, Scoring, measure
+from cohortwise.stats.multiple_testing import holm
 
 
 def held_out(n_classes, n_folds, seed, n=90):

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from cohortwise import InputError, read
+from cohortwise.analyses.patients import find_patients
 from cohortwise.io.identifiers import match_genes, to_symbols
-from cohortwise.io.outcomes import one_tumour_per_patient, read_events, read_times
-from cohortwise.stats.relatedness import find_patients
+from cohortwise.io.outcomes import read_events, read_times
+from cohortwise.io.sample_types import one_tumour_per_patient
 
 
 def test_pitfall_01_the_sheet_settles_orientation(write, noted):

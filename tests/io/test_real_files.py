@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from cohortwise import InputError, read
+from cohortwise.analyses.patients import find_patients
 from cohortwise.io.outcomes import read_events
-from cohortwise.stats.relatedness import find_patients
 
 READ = {
     "cbioportal/study_es_0": (526, 6, "log", 1.4345),

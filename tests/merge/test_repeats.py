@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cohortwise as cw
-from cohortwise.stats.relatedness import find_patients
+from cohortwise.analyses.patients import find_patients
 
 NUMBERED = [f"S{n}" for n in range(20)]
 

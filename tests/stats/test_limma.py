@@ -7,10 +7,10 @@ from scipy.stats import kstest
 from cohortwise.errors import InputError
 from cohortwise.io.examples import example
 from cohortwise.stats.design import Design, NormalEquations
-from cohortwise.stats.false_discovery import benjamini_hochberg
 from cohortwise.stats.limma import limma
 from cohortwise.stats.lowess import lowess
 from cohortwise.stats.methods import fit_genes
+from cohortwise.stats.multiple_testing import benjamini_hochberg
 
 CASE = np.array([[-1.0, 1]])
 GRADES = np.array([[-1.0, 0, 1], [-1, 1, 0]])

@@ -12,6 +12,7 @@ from cohortwise.analyses.studies import FROZEN, WITHIN
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.validation.classification import ADAPTED, CLINICAL_ONLY
 from cohortwise.validation.comparison import CLOSE_ENOUGH, SIGNIFICANCE
+from cohortwise.wording import with_interval
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -226,12 +227,3 @@ class Evaluation(Result):
             f"Synthetic samples helped {best['arm']}, whose Brier score of {best['brier']:.3f} is "
             f"{standing} the default classifier's {best['brier'] - best['versus_auto']:.3f}."
         )
-
-
-def with_interval(scores: Any, metric: str, style: str = ".2f") -> str:
-    """A metric and its interval in words. A score short of perfect is never shown as 1.00."""
-    estimate, low, high = (scores[metric + suffix] for suffix in ("", "_low", "_high"))
-    if pd.isna(estimate):
-        return "not defined"
-    shown = f"{min(estimate, 0.999):.3f}" if 0.995 <= estimate < 1 - 1e-9 else f"{estimate:{style}}"
-    return f"{shown} ({low:{style}} to {high:{style}})"

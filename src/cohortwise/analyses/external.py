@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.selection import Task, apply_where, clinical_sheet, labelled
 from cohortwise.analyses.splitting import Design
 from cohortwise.arrays import Mask
@@ -14,7 +15,6 @@ from cohortwise.io.identifiers import match_genes
 from cohortwise.model.clinical import ClinicalCoding
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.options.reading import UNLOGGED, Scale
-from cohortwise.stats.relatedness import find_patients
 from cohortwise.stats.splits import Split
 
 

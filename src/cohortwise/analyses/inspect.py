@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.loading import load
+from cohortwise.analyses.patients import find_patients, near_duplicates
+from cohortwise.analyses.quality import describe_samples
 from cohortwise.analyses.result import Result
 from cohortwise.analyses.selection import apply_where
 from cohortwise.arrays import Floats, Integers
 from cohortwise.cohort import Cohort
-from cohortwise.io.context import counted, some
 from cohortwise.io.csv_output import cohort_tables
-from cohortwise.io.outcomes import one_tumour_per_patient, read_events, read_times
+from cohortwise.io.outcomes import read_events, read_times
+from cohortwise.io.sample_types import one_tumour_per_patient
 from cohortwise.io.scale import DESCRIPTIONS
 from cohortwise.options.inspect import InspectOptions
-from cohortwise.stats.quality import describe_samples
-from cohortwise.stats.relatedness import find_patients, near_duplicates
+from cohortwise.wording import counted, some
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

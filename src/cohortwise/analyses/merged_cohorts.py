@@ -7,8 +7,8 @@ from scipy.linalg import subspace_angles
 from cohortwise.arrays import Floats
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import some
 from cohortwise.io.merge_record import CORRECTION, FITTED, KEPT, TOLD
+from cohortwise.wording import some
 
 # A column that shares this much of its variance with a covariate is that covariate recoded.
 _MOST_SHARED = 0.5

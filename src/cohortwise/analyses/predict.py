@@ -1,6 +1,5 @@
 """``predict``: apply a trained model to new samples, each on its own."""
 
-import hashlib
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -15,6 +14,7 @@ from cohortwise.analyses.selection import apply_where, clinical_sheet
 from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
+from cohortwise.io.context import checksum
 from cohortwise.io.identifiers import match_genes
 from cohortwise.io.reading import read
 from cohortwise.model import storage
@@ -115,7 +115,7 @@ def _open(given: Any) -> tuple[Any, dict[str, str]]:
     if isinstance(given, str | PathLike):
         file = storage.locate(given)
         given = storage.load(file)
-        inputs = {str(file.resolve()): hashlib.sha256(file.read_bytes()).hexdigest()}
+        inputs = checksum(file)
     model = getattr(given, "model", given)
     if not isinstance(model, Chain):
         raise InputError(f"predict takes a model from train first, not a {type(model).__name__}.")
@@ -157,9 +157,7 @@ def _adapted(
                 "assumes a like mix of patients: were all of them ill, they would come out average."
             )
             continue
-        stated = None
-        if options.prevalence and model.positive is not None:
-            stated = stated_prior(options.prevalence, model.positive)
+        stated = _stated_prior(model, options)
         moved[own], shares = model.adapter.adapt(selected[own], model.head, stated)
         largest = np.argsort(-shares)[:5]
         held = ", ".join(f"{shares[code]:.0%} {model.classes[code]}" for code in largest)
@@ -182,9 +180,14 @@ def _check_genes(model: Chain, in_file: Mask, least: float) -> float:
 
 def _calibration(model: Model, options: PredictOptions) -> Calibration:
     calibration = model.adapted_calibration if options.adapt else model.calibration
+    prior = _stated_prior(model, options)
+    return calibration if prior is None else replace(calibration, prior=prior)
+
+
+def _stated_prior(model: Model, options: PredictOptions) -> Floats | None:
     if options.prevalence is None or model.positive is None:
-        return calibration
-    return replace(calibration, prior=stated_prior(options.prevalence, model.positive))
+        return None
+    return stated_prior(options.prevalence, model.positive)
 
 
 def _calls(model: Model, selected: Floats, clinical: Floats) -> tuple[dict[str, Any], Integers]:

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from cohortwise.analyses.result import Result
-from cohortwise.io.context import counted
 from cohortwise.model.chain import Chain
 from cohortwise.options.predict import PredictOptions
+from cohortwise.wording import counted, some
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -75,9 +75,9 @@ class Prediction(Result):
         if self.options.adapt and not (self.is_of_risk or self.options.prevalence):
             lines.append(self._about_adapting())
         if len(unusual := table.loc[table["unusual"], "sample"]):
-            names = ", ".join(unusual[:5]) + (" and others" if len(unusual) > 5 else "")
             lines.append(
-                f"{len(unusual):,} unlike the training data, whose scores are doubtful: {names}."
+                f"{len(unusual):,} unlike the training data, whose scores are doubtful: "
+                f"{some(unusual, 5)}."
             )
         return lines
 

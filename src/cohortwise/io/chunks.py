@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from cohortwise import progress
-from cohortwise.errors import InputError
 from cohortwise.io.cells import MISSING, Mark, is_number
 from cohortwise.io.context import Reading
 from cohortwise.io.files import Text, has_content
-from cohortwise.io.header import Header, Row, split
+from cohortwise.io.header import Header
 from cohortwise.io.limits import check_shape
+from cohortwise.io.rows import join_cells, uneven_line, whole_row
 from cohortwise.io.table import Chunk
 
 _CHUNK_CELLS = 500_000
@@ -27,7 +27,7 @@ _NOT_DIGITS = bytes(code for code in range(256) if code not in b"0123456789")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     """How a table's lines are written. ``verbatim`` are the columns to keep as text."""
 
     separator: str
@@ -47,9 +47,9 @@ class Layout:
         )
 
 
-def read_chunks(text: Text, layout: Layout, reading: Reading) -> Iterator[Chunk]:
+def read_chunks(text: Text, dialect: Dialect, reading: Reading) -> Iterator[Chunk]:
     """The rest of the lines, with the size of the whole checked as soon as it can be foreseen."""
-    width, step = layout.header.width, max(_CHUNK_CELLS // layout.header.width, 4)
+    width, step = dialect.header.width, max(_CHUNK_CELLS // dialect.header.width, 4)
     filled = (entry for entry in text.lines if has_content(entry[1]))
     n_rows = shown = 0
     # Once it has freed one large block, glibc keeps the parser's buffers between chunks and does
@@ -64,7 +64,7 @@ def read_chunks(text: Text, layout: Layout, reading: Reading) -> Iterator[Chunk]
             # A margin, so that a table just inside the limits passes on an uneven start.
             check_shape(text.name, max(n_before, int(0.7 * foreseen)), width, held=n_rows * width)
             lines = [line for _, line in run]
-            return run, share, parsers.submit(_regular_chunk, lines, layout, foreseen)
+            return run, share, parsers.submit(_regular_chunk, lines, dialect, foreseen)
 
         ahead = start(0)
         while ahead[0]:
@@ -74,7 +74,7 @@ def read_chunks(text: Text, layout: Layout, reading: Reading) -> Iterator[Chunk]
                 # pandas pays for each column in each chunk, so a wide table needs rows in bulk.
                 run += chain(ahead[0], islice(filled, 100))
                 foreseen = int((n_rows + len(run)) / text.share_read())
-                chunk = _any_chunk(_even_lines(run, text, layout, reading), layout, foreseen)
+                chunk = _any_chunk(_even_lines(run, text, dialect, reading), dialect, foreseen)
                 ahead = start(n_rows + len(run))
             n_rows += len(run)
             if chunk:
@@ -83,29 +83,29 @@ def read_chunks(text: Text, layout: Layout, reading: Reading) -> Iterator[Chunk]
             shown = int(100 * share)
 
 
-def _any_chunk(lines: list[str], layout: Layout, foreseen: int) -> Chunk | None:
+def _any_chunk(lines: list[str], dialect: Dialect, foreseen: int) -> Chunk | None:
     if not lines:
         return None
     rows = "\n".join(lines)
-    how = {"sep": layout.separator, "skipinitialspace": True}
-    frame = layout.parse(rows, **how)
+    how = {"sep": dialect.separator, "skipinitialspace": True}
+    frame = dialect.parse(rows, **how)
     # Again without the signs of a gap, since NA is a fair id.
-    ids = layout.parse(rows, usecols=layout.verbatim, dtype=object, na_filter=False, **how)
+    ids = dialect.parse(rows, usecols=dialect.verbatim, dtype=object, na_filter=False, **how)
     frame[ids.columns] = ids
-    return Chunk.of(frame, layout.verbatim, foreseen)
+    return Chunk.of(frame, dialect.verbatim, foreseen)
 
 
-def _regular_chunk(lines: list[str], layout: Layout, foreseen: int) -> Chunk | None:
+def _regular_chunk(lines: list[str], dialect: Dialect, foreseen: int) -> Chunk | None:
     """Lines that are text at their ends and only numbers or gaps between; else None.
 
     All their numbers are parsed as one long column, which costs the same for any shape of table.
     A marker before each row shows afterwards whether every row had the right number of cells.
     """
-    separator, width = layout.separator, layout.header.width
-    before = next((n for n, i in enumerate(layout.verbatim) if i != n), len(layout.verbatim))
-    after = len(layout.verbatim) - before
+    separator, width = dialect.separator, dialect.header.width
+    before = next((n for n, i in enumerate(dialect.verbatim) if i != n), len(dialect.verbatim))
+    after = len(dialect.verbatim) - before
     between = range(before, width - after)
-    if not lines or not between or any(i in between for i in layout.verbatim):
+    if not lines or not between or any(i in between for i in dialect.verbatim):
         return None
     rows = [line.split(separator, before) for line in lines]
     if after:
@@ -114,7 +114,7 @@ def _regular_chunk(lines: list[str], layout: Layout, foreseen: int) -> Chunk | N
         return None
     columns: list[list[Any]] = [[row[i] for row in rows] for i in range(before + 1 + after)]
     try:
-        cells = _marked_numbers(columns.pop(before), layout)
+        cells = _marked_numbers(columns.pop(before), dialect)
         marked = cells.reshape(len(lines), 1 + len(between))
         texts = [[*map(_unquoted, cells)] if '"' in "".join(cells) else cells for cells in columns]
     except ValueError:
@@ -123,11 +123,11 @@ def _regular_chunk(lines: list[str], layout: Layout, foreseen: int) -> Chunk | N
         return None
     numbers = np.empty((len(lines), width))
     numbers[:, between.start : between.stop] = marked[:, 1:]
-    return Chunk(numbers, dict(zip(layout.verbatim, texts, strict=True)), foreseen)
+    return Chunk(numbers, dict(zip(dialect.verbatim, texts, strict=True)), foreseen)
 
 
-def _marked_numbers(rows: list[str], layout: Layout) -> np.ndarray:
-    separator = layout.separator
+def _marked_numbers(rows: list[str], dialect: Dialect) -> np.ndarray:
+    separator = dialect.separator
     stream = f"{_ROW_START}{separator}" + f"{separator}{_ROW_START}{separator}".join(rows)
     # Counts are the largest tables, and numpy reads plain digits in half the time.
     if separator * 2 not in rows[0] and rows[0].replace(separator, "").isdecimal():
@@ -138,7 +138,7 @@ def _marked_numbers(rows: list[str], layout: Layout) -> np.ndarray:
         if len(digits) == len(stream):
             with suppress(ValueError):
                 return np.fromstring(digits, dtype=np.int64, sep=",")
-    column = layout.parse(
+    column = dialect.parse(
         stream + separator,
         sep="\x1f",
         lineterminator=separator,
@@ -157,13 +157,13 @@ def _unquoted(cell: str) -> str:
 
 
 def _even_lines(
-    run: list[tuple[int, str]], text: Text, layout: Layout, reading: Reading
+    run: list[tuple[int, str]], text: Text, dialect: Dialect, reading: Reading
 ) -> list[str]:
     """The lines of data, each with the header's number of cells.
 
     pandas would fill a short row with gaps, and so hide a lost cell or a file that is cut short.
     """
-    separator, width, names = layout.separator, layout.header.width, layout.header.names or ()
+    separator, width, names = dialect.separator, dialect.header.width, dialect.header.names or ()
     named = max((i + 1 for i, name in enumerate(names) if name), default=width)
     entries, lines = iter(run), []
     onward = replace(text, lines=chain(entries, text.lines))
@@ -181,37 +181,3 @@ def _even_lines(
         else:
             raise uneven_line(text, number, len(cells), width)
     return lines
-
-
-def whole_row(number: int, line: str, text: Text, separator: str) -> Row:
-    """The cells of a row, which goes on in the next lines if a quoted cell holds a line end."""
-    if line.count('"') % 2 == 0:
-        return split(line, separator)
-    following = (later + " " for _, later in islice(text.lines, 20))
-    lines = chain([line + " "], following, ["\0"])
-    try:
-        cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        cells = ["\0"]
-    if "\0" in cells[-1]:
-        raise InputError(
-            f"Line {number:,} of {text.name} opens a quotation mark and leaves it open."
-        )
-    return cells
-
-
-def join_cells(cells: Row, separator: str) -> str:
-    """Cells as a line, quoted where they need it."""
-    return separator.join(
-        '"' + cell.replace('"', '""') + '"' if '"' in cell or separator in cell else cell
-        for cell in cells
-    )
-
-
-def uneven_line(text: Text, number: int, found: int, width: int) -> InputError:
-    """The error for a line with too few or too many cells."""
-    cause = "is cut short or has lost a cell" if found < width else "has a separator in a cell"
-    return InputError(
-        f"Line {number:,} of {text.name} has {found:,} cells, where the table has {width:,} "
-        f"columns. It {cause}; mend that line."
-    )

@@ -10,11 +10,12 @@ import pandas as pd
 from cohortwise.arrays import Floats, Mask
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text
-from cohortwise.io.context import Reading, counted, some
+from cohortwise.io.context import Reading
 from cohortwise.io.draft import Draft
 from cohortwise.io.gene_names import is_symbol
 from cohortwise.io.headings import describes_samples, names_totals
 from cohortwise.io.stray_columns import find_strays, recognise_ids
+from cohortwise.wording import counted, some
 
 _COUNTER = re.compile(
     r"N_(unmapped|multimapping|noFeature|ambiguous)|X?__\w+"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cohortwise.arrays import Floats
 from cohortwise.errors import InputError
-from cohortwise.io.context import Reading, counted, some
+from cohortwise.io.context import Reading
 from cohortwise.io.draft import Draft
 from cohortwise.io.files import existing, first_line
 from cohortwise.io.formats import geo
@@ -17,6 +17,7 @@ from cohortwise.io.gene_map import SEVERAL, find_map, gene_column, genes_by_id
 from cohortwise.io.gene_names import convert_ids, gene_key, without_version
 from cohortwise.io.sheets import read_text_table
 from cohortwise.options.reading import UNLOGGED, Scale
+from cohortwise.wording import counted, some
 
 # The column of a cohort's gene table that holds the genes of probes not yet collapsed.
 PENDING = "collapses_to"

@@ -1,7 +1,7 @@
 """What the readers share while one cohort is read: the options, the hints and the notes."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortwise.errors import InputError
 from cohortwise.options.reading import ReadOptions
+from cohortwise.wording import some
 
 
 @dataclass
@@ -23,6 +24,11 @@ class Reading:
     inputs: dict[str, str] = field(default_factory=dict)
     chosen: list[str] = field(default_factory=list)
 
+    @property
+    def asked_columns(self) -> set[str]:
+        """The columns that the command wants from the sample sheet, case-folded."""
+        return {name.casefold() for name in self.options.sheet_columns}
+
     def note(self, text: str) -> None:
         """Tell the user of something inferred, dropped or repaired; once for many files."""
         if text not in self.notes:
@@ -35,12 +41,7 @@ class Reading:
     def record(self, path: Path) -> None:
         """Keep the checksum of a file that the cohort rests on."""
         if str(path.resolve()) not in self.inputs:
-            try:
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256")
-            except OSError as error:
-                raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-            self.inputs[str(path.resolve())] = digest.hexdigest()
+            self.inputs |= checksum(path)
 
     def choose(self, kind: str, names: Sequence[str], default: str | None = None) -> str:
         """The part of a file that ``--table`` names, else the default, else the only one."""
@@ -60,13 +61,10 @@ class Reading:
         return default
 
 
-def some(items: Iterable[object], most: int = 4) -> str:
-    """The first few items, for a message."""
-    texts = [str(item) for item in items]
-    shown = ", ".join(text if len(text) <= 80 else text[:77] + "..." for text in texts[:most])
-    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun, such as "1 gene" or "2,000 genes"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def checksum(path: Path) -> dict[str, str]:
+    """A file's entry among a result's inputs: its SHA-256, by its full path."""
+    try:
+        with path.open("rb") as file:
+            return {str(path.resolve()): hashlib.file_digest(file, "sha256").hexdigest()}
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None

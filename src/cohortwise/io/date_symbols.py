@@ -4,8 +4,9 @@ import datetime
 import re
 from collections.abc import Sequence
 
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.gene_names import share_of_genes
+from cohortwise.wording import some
 
 _MONTHS = "mar|mrz|mär|sept?|oct|okt|dec|dez|nov|feb|apr"
 _DAY_FIRST = re.compile(rf"(\d\d?)[-. /]+({_MONTHS})\.?(?:[-. /]\d+)?", re.IGNORECASE)

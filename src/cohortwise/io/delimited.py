@@ -7,12 +7,13 @@ import pandas as pd
 
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text, decimal_mark, is_missing_number, is_number
-from cohortwise.io.chunks import Layout, join_cells, read_chunks, uneven_line, whole_row
+from cohortwise.io.chunks import Dialect, read_chunks
 from cohortwise.io.context import Reading
 from cohortwise.io.files import Text, has_content
-from cohortwise.io.header import Header, Row, find_header, find_separator, split
+from cohortwise.io.header import Header, find_header, find_separator
 from cohortwise.io.headings import describes_genes, names_ids
 from cohortwise.io.limits import check_shape
+from cohortwise.io.rows import Row, join_cells, split, uneven_line, whole_row
 from cohortwise.io.table import Table, build_table
 
 _HEAD_ROWS = 60
@@ -37,7 +38,7 @@ def read_table(text: Text, reading: Reading, *, headed: bool = False) -> Table:
         spaced = text.lines
         text = replace(text, lines=((n, join_cells(split(line, " "), "\t")) for n, line in spaced))
         separator = "\t"
-    chunks = read_chunks(text, Layout(separator, header, verbatim, mark), reading)
+    chunks = read_chunks(text, Dialect(separator, header, verbatim, mark), reading)
     return build_table(text.name, headings, chunks, verbatim, mark)
 
 

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from cohortwise.errors import InputError
-from cohortwise.io.context import Reading, counted, some
+from cohortwise.io.context import Reading
 from cohortwise.io.files import plain_name
+from cohortwise.wording import counted, some
 
 # In order of preference, as a pipeline leaves several kinds side by side.
 _QUANTIFIED = (
@@ -37,8 +38,8 @@ def find_files(folder: Path, reading: Reading) -> tuple[list[Path], list[Path]]:
         if path.is_file()
         and not any(part.startswith((".", "~$", "__")) for part in path.relative_to(folder).parts)
     )
-    top = [path for path in everything if path.parent == folder]
-    top = [path for path in top if path not in _named(top, _NEITHER)]
+    neither = set(_named(everything, _NEITHER))
+    top = [path for path in everything if path.parent == folder and path not in neither]
     sheets = _named(top, _SHEET)
     if written := _named(top, r"expression\.(csv|tsv)"):
         return written[:1], sheets
@@ -49,7 +50,7 @@ def find_files(folder: Path, reading: Reading) -> tuple[list[Path], list[Path]]:
 
     files = next(filter(None, (_named(everything, pattern) for pattern in _QUANTIFIED)), None)
     if files is None:
-        tables = set(_named(everything, _TABLE)) - {*sheets, *_named(everything, _NEITHER)}
+        tables = set(_named(everything, _TABLE)) - {*sheets, *neither}
         files = sorted(tables.intersection(top) or tables)
     if not files:
         raise InputError(f"There are no expression files in {folder}. Give the files themselves.")

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from cohortwise.arrays import evenly
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text, is_missing
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.gene_names import gene_key
 from cohortwise.io.headings import names_symbols
+from cohortwise.wording import some
 
 SEVERAL = " /// "
 _GENE_ID = re.compile(r"(entrez|ensembl|gene).?(gene)?.?(id)?", re.IGNORECASE)
@@ -43,7 +45,7 @@ def find_map(table: pd.DataFrame, ids: Sequence[str], name: str, reading: Readin
     """A user's map: from the column that holds these ids, to the column that names genes."""
     # The header joins the rows, since many maps have none.
     columns = [[heading, *cells] for heading, cells in table.items()]
-    keys = {gene_key(probe) for probe in ids[:: max(1, len(ids) // 500)]}
+    keys = {gene_key(probe) for probe in ids[evenly(len(ids), 500)]}
     hits = [len(keys.intersection(map(gene_key, cells))) for cells in columns[:4]]
     source = hits.index(max(hits))
     if not max(hits) or len(columns) < 2:

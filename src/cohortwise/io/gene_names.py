@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from cohortwise.arrays import evenly
+
 _HUMAN_GENES = Path(__file__).parent.parent / "data" / "genesets" / "human_gene_ids.tsv.gz"
 
 _VERSIONED = re.compile(r"(ENS[A-Z]*[GTP]\d{11}|[NX][MR]_\d+)\.\d+", re.IGNORECASE)
@@ -50,7 +52,7 @@ def is_gene_shaped(name: str) -> bool:
 
 def share_of_genes(ids: Sequence[str]) -> float:
     """The share of these ids that look like those of genes or probes."""
-    ids = ids[:: max(1, len(ids) // 300)]
+    ids = ids[evenly(len(ids), 300)]
     # Short symbols such as C2 and F3 are as likely to be samples.
     like = [
         is_gene_shaped(name) or (len(name) > 2 and is_symbol(name.split("|")[0].upper()))

@@ -1,6 +1,5 @@
 """Find the separator and the header among the first lines of a table."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,10 +7,10 @@ from dataclasses import dataclass
 
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text, is_number
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.headings import describes_samples, names_genes, names_ids, names_samples
-
-Row = list[str]
+from cohortwise.io.rows import Row, split
+from cohortwise.wording import some
 
 
 @dataclass(frozen=True)
@@ -21,16 +20,6 @@ class Header:
     names: Row | None
     start: int
     width: int
-
-
-def split(line: str, separator: str) -> Row:
-    """The cells of one line."""
-    if '"' not in line:
-        return line.split() if separator == " " else line.split(separator)
-    try:
-        return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return line.split(separator)
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -79,13 +68,14 @@ def find_header(rows: Sequence[Row], name: str, reading: Reading, *, numeric: bo
             candidates = [full[0] - 1]
 
     def merit(i: int) -> tuple[bool, bool]:
+        """Whether the row's names differ, as those of samples do; and whether it names ids."""
         cells = [cell for cell in rows[i] if cell]
         corner = rows[i][min(indent, len(rows[i]) - 1)]
-        if not numeric:
-            return True, any(map(names_ids, rows[i])) if i == candidates[0] else names_samples(
-                corner
-            )
-        return len(set(cells)) > 0.6 * len(cells), names_ids(corner)
+        if numeric:
+            return len(set(cells)) > 0.6 * len(cells), names_ids(corner)
+        if i == candidates[0]:
+            return True, any(map(names_ids, rows[i]))
+        return True, names_samples(corner)
 
     at = max(candidates, key=merit)
     _note_skipped(rows[:at], reading)
@@ -132,8 +122,7 @@ def _is_numeric_header(row: Row, indent: int, body: Sequence[Row], reading: Read
         len(set(cells) & set(ids)) > 0.8 * len(cells) for ids in [*columns, reading.known_genes]
     ):
         return True
-    asked = [name.casefold() for name in reading.options.sheet_columns]
-    if cells[-1].casefold() in asked or describes_samples(cells[-1]):
+    if cells[-1].casefold() in reading.asked_columns or describes_samples(cells[-1]):
         return True
     below = [cell for later in body if later is not row for cell in later[indent + 1 :] if cell]
     if (

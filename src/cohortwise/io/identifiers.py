@@ -9,8 +9,8 @@ import pandas as pd
 
 from cohortwise.cohort import Cohort
 from cohortwise.io.collapse import PENDING, combine, positions_by_name, usual_rule
-from cohortwise.io.context import counted, some
 from cohortwise.io.gene_names import convert_ids, gene_key
+from cohortwise.wording import counted, some
 
 
 def to_symbols(genes: Sequence[str]) -> pd.Series:

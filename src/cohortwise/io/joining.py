@@ -9,11 +9,12 @@ import pandas as pd
 from cohortwise.arrays import Integers
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text, is_missing
-from cohortwise.io.context import Reading, counted, some
+from cohortwise.io.context import Reading
 from cohortwise.io.draft import Draft
 from cohortwise.io.headings import names_ids, names_row_numbers, names_samples
 from cohortwise.io.sample_names import are_row_numbers, match_ids, r_name
 from cohortwise.io.sheets import Sheet
+from cohortwise.wording import counted, some
 
 # Columns that readers fill, under which a sheet may know the samples.
 _OTHER_NAMES = ("file", "title", "description")
@@ -140,7 +141,7 @@ def _join(draft: Draft, sheet: Sheet, link: _Link, reading: Reading) -> None:
 
 
 def _is_asked(link: _Link, reading: Reading) -> bool:
-    return link.column.casefold() in map(str.casefold, reading.options.sheet_columns)
+    return link.column.casefold() in reading.asked_columns
 
 
 def _one_row_each(rows: pd.DataFrame, key: str, sheet: Sheet, reading: Reading) -> pd.DataFrame:

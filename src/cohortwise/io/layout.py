@@ -9,12 +9,13 @@ from cohortwise.arrays import Integers, Mask
 from cohortwise.errors import InputError
 from cohortwise.io import headings
 from cohortwise.io.cells import is_missing_number, is_number
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.draft import Draft
 from cohortwise.io.gene_names import share_of_genes
 from cohortwise.io.merge_record import TOLD, TOLD_HEADING
 from cohortwise.io.orientation import Axis, find_genes_axis
 from cohortwise.io.table import Table
+from cohortwise.wording import some
 
 
 def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
@@ -37,7 +38,8 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
     names = [table.headings[i] for i in numeric]
     _refuse_sample_sheet(table, ids, names, [table.headings[i] for i in words], reading)
     if id_column is None:
-        if reading.options.genes_in == "rows" or share_of_genes(names) < 0.3 > len(words):
+        may_be_samples = not words and share_of_genes(names) < 0.3
+        if reading.options.genes_in == "rows" or may_be_samples:
             _refuse_unnamed_genes(table, names, reading)
         axis, evidence = "columns", "the rows have no ids, and were numbered as samples"
     else:
@@ -51,7 +53,7 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
         if corner == TOLD_HEADING:
             draft.samples[TOLD] = "yes"
         return draft
-    if corner.casefold() in _asked(reading) and id_column is not None:
+    if corner.casefold() in reading.asked_columns and id_column is not None:
         words.append(id_column)
     rows, _ = _split_rows(table, ids, numeric, reading)
     values = measurements(table, numeric, rows, ids).T
@@ -119,10 +121,6 @@ def _is_gap(text: str) -> bool:
     return is_missing_number(text) or text == "None"
 
 
-def _asked(reading: Reading) -> set[str]:
-    return {name.casefold() for name in reading.options.sheet_columns}
-
-
 def _has_numbers(table: Table, position: int) -> bool:
     return not np.isnan(table.numbers[position]).all()
 
@@ -137,7 +135,7 @@ def _real_words(table: Table, among: Sequence[int] | None = None) -> pd.DataFram
 def _wordy_columns(table: Table, reading: Reading) -> Mask:
     """Columns that are mostly words, or with any word under a heading such as "grade"."""
     counts = np.bincount(_real_words(table)["column"], minlength=len(table.headings))
-    wordy, asked = counts > 0, _asked(reading)
+    wordy, asked = counts > 0, reading.asked_columns
     for i in np.flatnonzero(wordy):
         name = table.headings[i]
         if name.casefold() not in asked and not headings.describes_samples(name):
@@ -154,7 +152,7 @@ def _split_rows(
     counts = np.bincount(_real_words(table, columns)["row"], minlength=table.n_rows)
     wordy = counts > max(1, len(columns) / 2)
     for i in np.flatnonzero(counts).tolist():
-        wordy[i] |= ids[i].casefold() in _asked(reading) or headings.describes_samples(ids[i])
+        wordy[i] |= ids[i].casefold() in reading.asked_columns or headings.describes_samples(ids[i])
     text_rows = np.flatnonzero(wordy)
     if len(text_rows):
         reading.note(
@@ -174,7 +172,7 @@ def _find_ids(table: Table, wordy: Mask, reading: Reading) -> tuple[int | None, 
     def identifies(i: int) -> bool:
         cells = [cell for cell in table.column(i) if cell]
         distinct = len(set(cells))
-        if names[i].casefold() in _asked(reading):
+        if names[i].casefold() in reading.asked_columns:
             return headings.names_samples(names[i]) and distinct == len(cells)
         if not headings.names_ids(names[i]) and headings.describes_samples(names[i]):
             return False
@@ -220,7 +218,7 @@ def _counts_rows(table: Table, position: int) -> bool:
 
 
 def _refuse_unnamed_genes(table: Table, names: Sequence[str], reading: Reading) -> None:
-    described = any(map(headings.describes_samples, names)) or _asked(reading) & {
+    described = any(map(headings.describes_samples, names)) or reading.asked_columns & {
         *map(str.casefold, names)
     }
     axis = reading.options.genes_in

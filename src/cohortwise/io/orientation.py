@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
+from cohortwise.arrays import evenly
 from cohortwise.errors import InputError
 from cohortwise.io.context import Reading
 from cohortwise.io.gene_names import gene_key, share_of_genes
@@ -37,8 +38,7 @@ def find_genes_axis(
         if max(hits) > 2 * min(hits):
             return _larger(*hits), "the expected genes are there"
 
-    asked = {name.casefold() for name in reading.options.sheet_columns}
-    named = [name for name in (*columns, *others) if name.casefold() in asked]
+    named = [name for name in (*columns, *others) if name.casefold() in reading.asked_columns]
     if named and share_of_genes(rows) < 0.5:
         return "columns", f'the column "{named[0]}" describes samples'
 
@@ -67,7 +67,7 @@ def _larger(for_rows: float, for_columns: float) -> Axis:
 
 def _sheet_overlap(ids: Sequence[str], reading: Reading) -> float:
     """The largest share of these ids that one column of a sheet lists."""
-    ids = list(dict.fromkeys(ids[:: max(1, len(ids) // 200)]))
+    ids = list(dict.fromkeys(ids[evenly(len(ids), 200)]))
     best = 0.0
     for sheet in reading.sheets:
         for position, (name, column) in enumerate(sheet.items()):

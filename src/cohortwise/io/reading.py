@@ -19,7 +19,7 @@ from cohortwise.io.cleaning import (
     set_aside_strays,
 )
 from cohortwise.io.collapse import collapse_to_genes, merge_repeated_genes
-from cohortwise.io.context import Reading, counted, some
+from cohortwise.io.context import Reading
 from cohortwise.io.date_symbols import repair_dates
 from cohortwise.io.draft import Draft
 from cohortwise.io.files import first_line
@@ -28,12 +28,13 @@ from cohortwise.io.identifiers import match_genes
 from cohortwise.io.joining import join_sheets
 from cohortwise.io.limits import check_cohort
 from cohortwise.io.merge_record import CORRECTION, recorded_scale
-from cohortwise.io.outcomes import is_normal_tissue
+from cohortwise.io.sample_types import is_normal_tissue
 from cohortwise.io.scale import SCALE_NOTE, settle_scale
 from cohortwise.io.sheet_values import typed_sheet
 from cohortwise.io.sheets import load_sheets, read_text_table
 from cohortwise.io.sources import read_sources
 from cohortwise.options.reading import ReadOptions
+from cohortwise.wording import counted, some
 
 
 def read(

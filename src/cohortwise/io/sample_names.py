@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cohortwise.arrays import Integers
+from cohortwise.arrays import Integers, evenly
 from cohortwise.io.headings import names_row_numbers
 
 _SAMPLE_SHAPED = re.compile(
@@ -27,7 +27,7 @@ _SEPARATORS = re.compile(r"[\W_]+")
 
 def share_of_samples(ids: Sequence[str]) -> float:
     """The share of these ids that look like those of samples."""
-    ids = ids[:: max(1, len(ids) // 300)]
+    ids = ids[evenly(len(ids), 300)]
     return sum(bool(_SAMPLE_SHAPED.match(name)) for name in ids) / max(1, len(ids))
 
 

@@ -15,7 +15,7 @@ DESCRIPTIONS: dict[Scale, str] = {
 SCALE_NOTE = "Read as "
 _CELLS_EXAMINED = 200_000
 # log2 of a billion reads: no count or intensity has a higher logarithm.
-_HIGHEST_LOG = 30
+HIGHEST_LOG = 30
 
 
 def settle_scale(
@@ -71,7 +71,7 @@ def _recognise(values: Floats) -> tuple[Scale, str]:
         return "zscore", f"centred on 0 with a standard deviation near 1; {span}"
     top, middle = np.quantile(np.abs(seen), [0.999, 0.5])
     centred = (seen < 0).mean() > 0.3 and middle < 5
-    if centred or top <= _HIGHEST_LOG or (top <= 100 and top < 3 * middle):
+    if centred or top <= HIGHEST_LOG or (top <= 100 and top < 3 * middle):
         return "log", f"{span}, without the long upper tail of unlogged values"
     # Reads that map to one gene only leave many estimated counts whole; scaling leaves none.
     small = seen[seen < 100]

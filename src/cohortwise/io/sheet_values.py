@@ -16,7 +16,8 @@ from cohortwise.io.cells import (
     is_number,
     to_numbers,
 )
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
+from cohortwise.wording import some
 
 # Codes that only look like numbers: 007, a plate's well 1E5, or too many digits for a float.
 _CODE = re.compile(r"0\d+|\d+[eE]\d+|\d{16,}")

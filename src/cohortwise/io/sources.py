@@ -9,7 +9,7 @@ import pandas as pd
 
 from cohortwise import progress
 from cohortwise.errors import InputError
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.delimited import read_table
 from cohortwise.io.draft import Draft
 from cohortwise.io.files import existing, first_line, open_text, plain_suffix
@@ -22,6 +22,7 @@ from cohortwise.io.sample_names import without_file_ending
 from cohortwise.io.scale import is_logged
 from cohortwise.io.stacking import stack
 from cohortwise.io.table import frame_table
+from cohortwise.wording import some
 
 
 def read_sources(sources: Sequence[Any], reading: Reading) -> Draft:

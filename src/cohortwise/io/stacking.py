@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.errors import InputError
-from cohortwise.io.context import Reading, counted
+from cohortwise.io.context import Reading
 from cohortwise.io.draft import Draft
 from cohortwise.io.gene_names import without_version
 from cohortwise.io.limits import check_shape
+from cohortwise.wording import counted
 
 
 def stack(drafts: Sequence[Draft], reading: Reading) -> Draft:

@@ -11,8 +11,9 @@ from itertools import dropwhile, takewhile
 
 import numpy as np
 
-from cohortwise.arrays import Floats, Integers, Mask
+from cohortwise.arrays import Floats, Integers, Mask, evenly
 from cohortwise.io.gene_names import is_gene_shaped, is_symbol
+from cohortwise.io.scale import HIGHEST_LOG
 
 _WORDS = re.compile(r"[a-z]{4}|[A-Za-z]{2}[ _][A-Za-z]{2}|[()%?]").search
 _DIGITS = re.compile(r"\d+")
@@ -22,14 +23,14 @@ _SPELLINGS: tuple[Callable[[str], bool], ...] = (
     lambda name: is_symbol(name.upper()),
 )
 _EXAMINED, _RECOGNISED, _LONG_SERIES = 400, 0.3, 10
-_FEWEST_SAMPLES, _FEW_LEVELS, _HIGHEST_LOG = 6, 5, 30
+_FEWEST_SAMPLES, _FEW_LEVELS = 6, 5
 _RARE = 0.05
 
 
 def recognise_ids(names: Sequence[str]) -> Mask:
     """The headings that are ids of a kind that this table's genes have; none if no kind shows."""
     known = np.array([is_gene_shaped(name) for name in names], dtype=bool)
-    examined = names[:: max(1, len(names) // _EXAMINED)]
+    examined = names[evenly(len(names), _EXAMINED)]
     counts = [sum(map(spelling, examined)) for spelling in _SPELLINGS]
     if max(counts) >= 0.2 * len(examined):
         # A looser spelling counts only where it explains much more: "crp" is no gene among TP53s.
@@ -78,12 +79,12 @@ def find_strays(values: Floats, names: Sequence[str], is_id: Mask, *, mixed: boo
 
 
 def _spread(positions: Integers) -> list[int]:
-    return list(positions[:: max(1, len(positions) // _EXAMINED)])
+    return list(positions[evenly(len(positions), _EXAMINED)])
 
 
 def _value_test(values: Floats, genes: Integers) -> Callable[[int], bool]:
     """Whether a column's values are of a sort that hardly any gene has."""
-    rows = slice(None, None, max(1, len(values) // _EXAMINED))
+    rows = evenly(len(values), _EXAMINED)
     rare = np.mean([_traits(values[rows, i]) for i in _spread(genes)], axis=0) < _RARE
     return lambda i: bool((_traits(values[rows, i]) & rare).any())
 
@@ -94,4 +95,4 @@ def _traits(column: Floats) -> Mask:
         return np.zeros(5, dtype=bool)
     whole = not (levels % 1).any()
     coded = whole and len(levels) <= min(_FEW_LEVELS, len(column) / 3) and levels[-1] < 10
-    return np.array([whole, not whole, coded, levels[0] < 0, levels[-1] > _HIGHEST_LOG])
+    return np.array([whole, not whole, coded, levels[0] < 0, levels[-1] > HIGHEST_LOG])

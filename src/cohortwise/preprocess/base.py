@@ -83,6 +83,15 @@ class Step(TransformerMixin, GeneEstimator):
         return str(getattr(self, "feature_names_in_", range(self.n_features_in_))[position])
 
 
+class FiniteStep(Step):
+    """A step whose estimates an infinite value would spoil."""
+
+    def _checked(self, X: Any, values: Floats) -> Floats:
+        if (infinite := np.isinf(values)).any():
+            raise InputError(f"The value of {self._locate(X, infinite)} is infinite.")
+        return values
+
+
 class NonNegativeStep(Step):
     """A step for counts or linear values."""
 

@@ -7,14 +7,14 @@ import pandas as pd
 
 from cohortwise.arrays import Floats
 from cohortwise.errors import InputError
-from cohortwise.io.context import some
-from cohortwise.preprocess.base import Step
+from cohortwise.preprocess.base import FiniteStep
 from cohortwise.stats.batch_moments import batch_moments
 from cohortwise.stats.batches import fit_correction
 from cohortwise.stats.combat import fit_combat, move_batches
+from cohortwise.wording import some
 
 
-class BatchCorrector(Step):
+class BatchCorrector(FiniteStep):
     """Remove each batch's shift and spread from log values. It never uses the outcome.
 
     A sample's batch comes from the column ``batch`` of a DataFrame, which is taken out of the
@@ -98,11 +98,6 @@ class BatchCorrector(Step):
         """The genes of the output: the input's columns, less that of the batch."""
         names = super().get_feature_names_out(input_features)
         return names[names != self.batch]
-
-    def _checked(self, X: Any, values: Floats) -> Floats:
-        if (infinite := np.isinf(values)).any():
-            raise InputError(f"The value of {self._locate(X, infinite)} is infinite.")
-        return values
 
     def _separate(self, X: Any, batches: Any) -> tuple[Any, Any]:
         """The genes, and each sample's batch as text."""

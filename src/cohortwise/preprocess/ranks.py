@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cohortwise.arrays import Floats, Integers, Mask
+from cohortwise.arrays import Floats, Integers, Mask, evenly
 from cohortwise.preprocess.base import Step
 
 PLACES_PER_GENE = 8
@@ -26,7 +26,7 @@ class WithinSampleRanks(Step):
     """
 
     def _fit(self, values: Floats, y: Any) -> None:
-        spaced = values[:: max(1, len(values) // SAMPLES_FOR_PLACES)]
+        spaced = values[evenly(len(values), SAMPLES_FOR_PLACES)]
         ranks = self._rank(spaced, None)
         ordered = np.sort(ranks, axis=0)
         levels = (np.arange(PLACES_PER_GENE) + 0.5) / PLACES_PER_GENE

@@ -10,11 +10,11 @@ from cohortwise.analyses.annotate.accuracy import Accuracy
 from cohortwise.analyses.annotate.calls import STATUSES
 from cohortwise.analyses.annotate.description import MARKER_FDR
 from cohortwise.analyses.annotate.result import Annotation, LabelAnnotation
-from cohortwise.io.context import counted
 from cohortwise.report import annotation_plots as plots
 from cohortwise.report.classifier_plots import draw_calibration, draw_confusion
 from cohortwise.report.page import Page, Plot, Section, Tile
 from cohortwise.report.signature_plots import draw_heat_map
+from cohortwise.wording import counted, heading
 
 _MOST_TO_REVIEW, _MOST_ROWS_DRAWN, _MARKERS_NAMED, _SETS_NAMED = 20, 40, 8, 3
 
@@ -74,7 +74,7 @@ def _sections(result: Annotation, own: LabelAnnotation) -> Iterator[Section]:
 
 def _headed(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     shown = table[[column for column in columns if column in table]]
-    return shown.rename(columns=lambda column: column.replace("_", " ").capitalize())
+    return shown.rename(columns=heading)
 
 
 def _review(own: LabelAnnotation) -> Section:

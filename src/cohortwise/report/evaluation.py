@@ -4,12 +4,13 @@ from functools import partial
 
 import pandas as pd
 
-from cohortwise.analyses.evaluation import Evaluation, with_interval
+from cohortwise.analyses.evaluation import Evaluation
 from cohortwise.report import classifier_plots as plots
 from cohortwise.report.methods import describe_cohort, evaluation_methods
 from cohortwise.report.page import Page, Plot, Section, Tile
 from cohortwise.report.robustness import stress_section, study_section
 from cohortwise.validation.classification import CLINICAL_ONLY, EXPRESSION_ONLY, HEADLINE
+from cohortwise.wording import with_interval
 
 METRICS = {
     "auc": ("AUC", "How often a case scores above a control. Chance is 0.5."),

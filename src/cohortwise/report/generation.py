@@ -10,6 +10,7 @@ from cohortwise.analyses.generate.study import KEYS
 from cohortwise.options.base import flag
 from cohortwise.report import generation_plots as plots
 from cohortwise.report.page import Page, Plot, Section, Tile
+from cohortwise.wording import heading
 
 _MAD = "The same as a median absolute deviation, which misses a bias shared by all genes."
 METRICS = {
@@ -59,7 +60,7 @@ def page(result: Generation) -> Page:
         sections += _grid(result)
     if len(failures := result.failures):
         finding = "These have no scores, even from pilots on which they finished."
-        shown = failures.loc[:, (failures != "").any()].rename(columns=_heading)
+        shown = failures.loc[:, (failures != "").any()].rename(columns=heading)
         sections.append(Section("Settings that failed", finding, table=shown))
     if len(result.losses):
         caption = "The fit on all the samples. For a GAN this is the critic's loss."
@@ -159,7 +160,7 @@ def _grid(result: Generation) -> list[Section]:
             "Every setting",
             "All were tried on the same pilots. The best of many owes something to luck.",
             figures,
-            table.rename(columns={key: _heading(key) for key in varied}),
+            table.rename(columns={key: heading(key) for key in varied}),
         )
     ]
     gains = result.gains[result.gains["metric"] == "energy_distance"]
@@ -183,10 +184,6 @@ def _grid(result: Generation) -> list[Section]:
             )
         )
     return sections
-
-
-def _heading(key: str) -> str:
-    return key.replace("_", " ").capitalize()
 
 
 def _methods(result: Generation) -> str:

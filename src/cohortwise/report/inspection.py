@@ -5,12 +5,13 @@ from functools import partial
 import pandas as pd
 
 from cohortwise.analyses.inspect import Inspection
+from cohortwise.analyses.quality import ISOLATION_LIMIT
 from cohortwise.cohort import Cohort
-from cohortwise.io.context import counted, some
 from cohortwise.io.scale import DESCRIPTIONS
 from cohortwise.report import inspection_plots as plots
 from cohortwise.report.page import Page, Plot, Section, Tile
-from cohortwise.stats.quality import GENES_USED, ISOLATION_LIMIT
+from cohortwise.stats.overview import GENES_USED
+from cohortwise.wording import counted, some
 
 
 def page(result: Inspection) -> Page:

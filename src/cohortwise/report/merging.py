@@ -6,7 +6,8 @@ from cohortwise.analyses.merge.confounding import FOLDS
 from cohortwise.analyses.merge.result import CORRECTIONS, Merge
 from cohortwise.report.inspection_plots import draw_components
 from cohortwise.report.page import Page, Plot, Section, Tile
-from cohortwise.stats.quality import GENES_USED
+from cohortwise.stats.overview import GENES_USED
+from cohortwise.wording import heading
 
 
 def page(result: Merge) -> Page:
@@ -116,7 +117,7 @@ def _studies(result: Merge) -> Section:
 
 
 def _repeats(result: Merge) -> Section:
-    table = result.repeats.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    table = result.repeats.rename(columns=heading)
     return Section(
         "Samples in two studies",
         result.repeats_finding(),

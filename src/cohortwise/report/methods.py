@@ -1,14 +1,14 @@
 """A methods paragraph, written from the settings that ran."""
 
-from collections.abc import Iterable
 from importlib.metadata import version
 
 from cohortwise.analyses.evaluation import Evaluation
 from cohortwise.analyses.setup import Setup
+from cohortwise.io.scale import DESCRIPTIONS
 from cohortwise.model.recipe import NONE, Arm
 from cohortwise.options.reading import UNLOGGED
+from cohortwise.wording import listed
 
-_SCALES = {"counts": "counts", "linear": "linear values", "log": "log values", "zscore": "z-scores"}
 _NAMES = {
     "cpm": "counts per million",
     "upper-quartile": "the upper quartile",
@@ -51,7 +51,7 @@ def describe_cohort(setup: Setup) -> str:
     patients = f" from {setup.n_patients} patients" if setup.n_patients < setup.n_samples else ""
     return (
         f"{setup.n_samples} samples{patients} ({sizes}) and {setup.n_genes:,} genes, "
-        f"as {_SCALES[setup.recipe.scale]}"
+        f"as {DESCRIPTIONS[setup.recipe.scale]}"
     )
 
 
@@ -85,7 +85,7 @@ def evaluation_methods(result: Evaluation) -> str:
             f"with Holm's correction over {len(result.augmentation)} arms."
         )
     if result.setup.n_studies > 1:
-        ways = _listed(result.representations, "or")
+        ways = listed(result.representations, "or")
         sentences.append(f"The training studies were represented as {ways}, as each fold chose.")
     if result.adapted:
         sentences.append(
@@ -119,7 +119,7 @@ def describe_preparation(setup: Setup) -> list[str]:
     for name, least in ("mean", options.min_mean), ("standard deviation", options.min_sd):
         if least is not None:
             rules.append(f"had a {name} below {least:g} on the log scale")
-    sentences = [f"Genes were dropped if they {_listed(rules, 'or')}."]
+    sentences = [f"Genes were dropped if they {listed(rules, 'or')}."]
     if setup.normalisation != "none":
         sentences.append(f"Samples were normalised by {_NAMES[setup.normalisation]}.")
     if recipe.scale in UNLOGGED and options.log and setup.normalisation != "ranks":
@@ -141,8 +141,8 @@ def describe_preparation(setup: Setup) -> list[str]:
 
 def describe_model(setup: Setup) -> list[str]:
     options, arms = setup.recipe.options, setup.recipe.candidates
-    classifiers = _listed((_NAMES.get(arm.classifier, arm.classifier) for arm in arms), "or")
-    counts = _listed((f"{arm.genes:,}" for arm in arms), "or")
+    classifiers = listed((_NAMES.get(arm.classifier, arm.classifier) for arm in arms), "or")
+    counts = listed((f"{arm.genes:,}" for arm in arms), "or")
     augmented = [arm for arm in arms if arm.augment != NONE]
     how = "with" if len(augmented) == len(arms) else "with or without"
     added = f", {how} augmentation by {_augmentations(augmented)}" if augmented else ""
@@ -166,18 +166,13 @@ def describe_model(setup: Setup) -> list[str]:
         sentences.append("Its folds held out whole studies, where the classes allowed.")
     if options.covariates:
         sentences.append(
-            f"Its held-out scores were combined with {_listed(options.covariates, 'and')}"
+            f"Its held-out scores were combined with {listed(options.covariates)}"
             " by penalised logistic regression."
         )
     return sentences
 
 
 def _augmentations(arms: list[Arm]) -> str:
-    generators = _listed((_NAMES.get(arm.augment, arm.augment) for arm in arms), "or")
-    factors = _listed((f"{arm.factor:g}" for arm in arms), "or")
+    generators = listed((_NAMES.get(arm.augment, arm.augment) for arm in arms), "or")
+    factors = listed((f"{arm.factor:g}" for arm in arms), "or")
     return f"{generators} ({factors} synthetic samples for each real one)"
-
-
-def _listed(items: Iterable[str], word: str) -> str:
-    *others, last = dict.fromkeys(items)
-    return f"{', '.join(others)} {word} {last}" if others else last

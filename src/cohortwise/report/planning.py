@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from cohortwise.analyses.plan.result import Forecast, Plan, percent
+from cohortwise.analyses.plan.result import Forecast, Plan
 from cohortwise.analyses.plan.synthetic import generator_name
 from cohortwise.report.methods import describe_cohort, describe_preparation
 from cohortwise.report.page import Page, Plot, Section, Tile
+from cohortwise.wording import percent
 
 _ANCHORED = (
     "Learning curves of Gaussian classes, with a prior on their ceiling and their speed, were "

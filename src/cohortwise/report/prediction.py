@@ -4,6 +4,7 @@ import pandas as pd
 
 from cohortwise.analyses.prediction import Prediction
 from cohortwise.report.page import Page, Section, Tile
+from cohortwise.wording import percent
 
 _OF_CLASSES = (
     "The threshold was set in training to treat the classes evenly, or for a wanted sensitivity. "
@@ -70,12 +71,6 @@ def page(result: Prediction) -> Page:
 def _probabilities(result: Prediction) -> dict[str, list[str]]:
     table = result.predictions
     if horizon := getattr(result.model, "horizon", None):
-        return {f"Probability of the event by {horizon:g}": [*map(_percent, table["probability"])]}
+        return {f"Probability of the event by {horizon:g}": [*map(percent, table["probability"])]}
     own = [table.at[row, f"p_{name}"] for row, name in table["predicted"].items()]
-    return {"Its probability": [*map(_percent, own)]}
-
-
-def _percent(probability: float) -> str:
-    if probability < 0.01:
-        return "under 1%"
-    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
+    return {"Its probability": [*map(percent, own)]}

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cohortwise.analyses.evaluation import Evaluation, with_interval
-from cohortwise.io.context import counted
+from cohortwise.analyses.evaluation import Evaluation
 from cohortwise.report.drawing import COLOURS, GREY, shortened
 from cohortwise.report.page import Plot, Section
+from cohortwise.wording import counted, with_interval
 
 _LEVELS = ("native", "1: noise", "2: genes erased", "3: genes replaced")
 _MOST_ROC_PANELS = 6

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.signature.result import Signature, set_names
-from cohortwise.io.context import counted, some
 from cohortwise.report import signature_plots as plots
 from cohortwise.report.evaluation import score_table
 from cohortwise.report.methods import describe_cohort, training_methods
 from cohortwise.report.page import Page, Plot, Section, Tile
+from cohortwise.wording import counted, some
 
 _MOST_VOLCANOES = 6
 _MOST_BARS = 15

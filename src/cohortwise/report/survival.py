@@ -11,6 +11,7 @@ from cohortwise.report import survival_plots as plots
 from cohortwise.report.drawing import shortened
 from cohortwise.report.page import Page, Plot, Section, Tile
 from cohortwise.report.survival_methods import survival_methods
+from cohortwise.wording import heading
 
 _MOST_PANELS = 12
 _POOLED = "The folds pooled, with 95% bands. Pooling makes a log-rank p-value too small."
@@ -166,7 +167,7 @@ def _folds(result: Stratification) -> Section | None:
 def _cohorts(result: Stratification) -> Section:
     table = result.cohorts.drop(columns=["median_low", "median_high"])
     table = table.rename(columns={"median": "median time to event"})
-    table = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    table = table.rename(columns=heading)
     return Section(
         "The patients",
         plots=[_curves(result, "cohorts", [COHORTS], "All follow-up, past the horizon too.")],

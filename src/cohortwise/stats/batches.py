@@ -6,6 +6,7 @@ from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
 from cohortwise.stats.batch_moments import ROUNDING, batch_moments
 from cohortwise.stats.combat import fit_combat
+from cohortwise.stats.moments import gene_quantiles
 
 RESCALE_QUANTILES = (0.025, 0.975)
 
@@ -38,7 +39,7 @@ def fit_correction(method: str, values: Floats, batches: Integers) -> tuple[Floa
     if method == "rescale":
         for batch, (centre, spread) in enumerate(zip(centres, spreads, strict=True)):
             block = values[batches == batch]
-            low, high = _quantiles(block, counts[batch], RESCALE_QUANTILES)
+            low, high = gene_quantiles(block, RESCALE_QUANTILES)
             # A gene seen in very few samples has equal percentiles: its range stands in.
             tied = high - low <= ROUNDING * np.abs(high)
             extent = np.fmax.reduce(block[:, tied]) - np.fmin.reduce(block[:, tied])
@@ -46,17 +47,6 @@ def fit_correction(method: str, values: Floats, batches: Integers) -> tuple[Floa
             spread[tied] = np.where(varies[batch, tied], extent / 2, 0)
     gain = 1 / _borrow_spreads(spreads, counts)
     return gain, -gain * np.nan_to_num(centres)
-
-
-def _quantiles(block: Floats, counts: Floats, levels: tuple[float, ...]) -> Floats:
-    """Interpolated as in R, from one sort: np.nanquantile would loop over the genes."""
-    ordered = np.sort(block, axis=0)
-    places = np.outer(levels, np.maximum(counts - 1, 0))
-    below, above = (
-        np.take_along_axis(ordered, side(places).astype(int), axis=0)
-        for side in (np.floor, np.ceil)
-    )
-    return below + (above - below) * (places % 1)
 
 
 def _borrow_spreads(spreads: Floats, counts: Floats) -> Floats:

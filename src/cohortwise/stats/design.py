@@ -29,6 +29,11 @@ def one_against_rest(n_classes: int) -> Floats:
     return (n_classes * np.eye(n_classes) - 1) / (n_classes - 1)
 
 
+def distinct_contrasts(n_classes: int) -> Floats:
+    """Each class against the rest, where of two classes the second would repeat the first."""
+    return one_against_rest(n_classes)[: 1 if n_classes == 2 else None]
+
+
 class Design:
     """A samples x coefficients matrix of full rank, whose first ``tested`` columns are of interest.
 

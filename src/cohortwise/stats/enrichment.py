@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
-from cohortwise.stats.false_discovery import benjamini_hochberg
+from cohortwise.stats.multiple_testing import benjamini_hochberg
 
 
 def over_representation(

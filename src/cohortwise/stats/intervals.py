@@ -101,27 +101,20 @@ def intervals(
             high = max(estimate * factor, estimate + (worst - estimate) / (trials["accuracy"] + 1))
             found[name] = Interval(estimate, estimate / factor, min(high, worst))
         elif name == "kappa":
-            _, low, high = _wilson((1 + estimate) / 2, margin / 2, trials["balanced_accuracy"])
+            _, low, high = wilson((1 + estimate) / 2, trials["balanced_accuracy"], margin / 2)
             found[name] = Interval(estimate, 2 * low - 1, 2 * high - 1)
         else:
-            found[name] = _wilson(estimate, margin, trials[name])
+            found[name] = wilson(estimate, trials[name], margin)
     return found
 
 
-def holm(p_values: Floats) -> Floats:
-    """Holm's adjustment, which bounds the chance of any false finding."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return adjusted.clip(max=1)
-
-
-def _wilson(share: float, margin: float, most_trials: float) -> Interval:
+def wilson(share: float, trials: float, margin: float = 0.0) -> Interval:
+    """The interval of a share of so many trials, or of fewer if that gives a wider ``margin``."""
     share = float(np.clip(share, 0, 1))
     if not np.isfinite(margin):
         return Interval(share, 0.0, 1.0)
     # Wilson's z^2 / n, for the n that gives the observed margin
-    width = max(margin**2 / max(share * (1 - share), 1e-9), 1.96**2 / most_trials)
+    width = max(margin**2 / max(share * (1 - share), 1e-9), 1.96**2 / trials)
     centre = (share + width / 2) / (1 + width)
     half = np.sqrt(width * share * (1 - share) + width**2 / 4) / (1 + width)
     return Interval(share, max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half)))

@@ -4,8 +4,8 @@ from typing import TypeAlias
 
 from cohortwise.arrays import Floats
 from cohortwise.stats.deseq2 import CountFit, adjust_after_filtering, deseq2
-from cohortwise.stats.false_discovery import benjamini_hochberg
 from cohortwise.stats.limma import LinearFit, limma
+from cohortwise.stats.multiple_testing import benjamini_hochberg
 from cohortwise.stats.size_factors import ratio_depths, tmm_depths
 from cohortwise.stats.voom import voom
 

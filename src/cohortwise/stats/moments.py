@@ -1,8 +1,12 @@
-"""Each gene's mean and SD over the samples in which it is not missing, without warnings."""
+"""Each gene's mean, SD and quantiles, leaving out missing values without a warning."""
 
 import numpy as np
 
 from cohortwise.arrays import Floats
+from cohortwise.stats.design import gene_blocks
+
+# Turns a median absolute deviation into the SD of a normal distribution, with R's rounding.
+MAD_TO_SD = 1.4826
 
 
 def gene_means(values: Floats) -> Floats:
@@ -21,3 +25,16 @@ def gene_sds(values: Floats, *, ddof: int = 1) -> Floats:
     deviations[missing] = 0
     df = np.maximum(len(values) - missing.sum(axis=0) - ddof, 1)
     return np.sqrt(np.einsum("sg,sg->g", deviations, deviations) / df)
+
+
+def gene_quantiles(values: Floats, levels: tuple[float, ...]) -> Floats:
+    """Levels x genes, interpolated as in R. ``np.nanquantile`` would loop over the genes."""
+    quantiles = np.empty((len(levels), values.shape[1]))
+    for genes in gene_blocks(*values.T.shape):
+        ordered = values[:, genes].T.copy()
+        ordered.sort(axis=1)  # short rows sort quickly, with NaN last
+        places = np.outer(levels, (len(values) - 1 - np.isnan(ordered).sum(axis=1)).clip(min=0))
+        rows = np.arange(len(ordered))
+        below, above = (ordered[rows, side(places).astype(int)] for side in (np.floor, np.ceil))
+        quantiles[:, genes] = below + (above - below) * (places % 1)
+    return quantiles

@@ -4,7 +4,7 @@ import numpy as np
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
-from cohortwise.stats.design import class_indicators, one_against_rest
+from cohortwise.stats.design import class_indicators, distinct_contrasts
 from cohortwise.stats.methods import METHODS, default_depths, fit_genes
 from cohortwise.stats.size_factors import totals
 
@@ -49,7 +49,7 @@ def rank_genes(
     if depths is None:
         depths = default_depths(values, method)
     fit = fit_genes(varying, design, method=method, depths=depths)
-    contrasts = one_against_rest(n_classes)[: 1 if n_classes == 2 else None]
+    contrasts = distinct_contrasts(n_classes)
     order = _take_turns(np.nan_to_num(np.abs(fit.statistics(contrasts))))
     return np.concatenate([np.flatnonzero(varies)[order], np.flatnonzero(~varies)])
 

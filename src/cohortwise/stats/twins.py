@@ -4,6 +4,7 @@ import numpy as np
 
 from cohortwise.arrays import Floats, Integers
 from cohortwise.stats.batch_moments import batch_moments
+from cohortwise.stats.moments import MAD_TO_SD
 
 GENES_COMPARED = 2000
 FEWEST_GENES = 20
@@ -47,6 +48,6 @@ def standouts(resemblance: Floats) -> Integers:
     runner_up = np.maximum(
         np.partition(fisher, -2, axis=1)[:, -2], np.partition(fisher, -2, axis=0)[-2, columns]
     )
-    chance = 1.4826 * np.median(np.abs(fisher))
+    chance = MAD_TO_SD * np.median(np.abs(fisher))
     found = (best > _LEAST_Z * chance) & (best > _LEAST_LEAD * runner_up)
     return np.column_stack([rows, columns])[found]

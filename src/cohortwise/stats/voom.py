@@ -10,6 +10,7 @@ from cohortwise.arrays import Floats
 from cohortwise.stats.design import gene_blocks
 from cohortwise.stats.limma import LinearFit, limma
 from cohortwise.stats.lowess import lowess
+from cohortwise.stats.moments import gene_means
 
 SPAN = 0.5
 
@@ -26,9 +27,7 @@ def voom(counts: Floats, design: Floats, depths: Floats, *, tested: int | None =
     on_trend = (np.fmax.reduce(counts) > 0) & (plain.df > 0)
     if on_trend.sum() < 2:
         return plain
-    means = log_cpm.mean(axis=0)
-    gappy = np.isnan(means) & on_trend
-    means[gappy] = np.nanmean(log_cpm[:, gappy], axis=0)
+    means = gene_means(log_cpm)
     knots, heights = lowess(
         means[on_trend] + log_millions.mean(), plain.variances[on_trend] ** 0.25, SPAN
     )

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.model.recipe import Arm, Recipe
-from cohortwise.stats.intervals import Interval, holm, intervals, jackknife
+from cohortwise.stats.intervals import Interval, intervals, jackknife
 from cohortwise.stats.metrics import HeldOut, Scoring
+from cohortwise.stats.multiple_testing import holm
 from cohortwise.validation.classification import CLINICAL_ONLY, HEADLINE, Name
 
 SIGNIFICANCE = 0.05

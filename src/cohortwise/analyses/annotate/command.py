@@ -24,8 +24,8 @@ from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.arrays import Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted, some
 from cohortwise.options.annotate import AnnotateOptions
+from cohortwise.wording import counted, some
 
 
 def annotate(cohort: Any, label: str | list[str] | None = None, **given: Any) -> Annotation:

@@ -22,8 +22,8 @@ from cohortwise.options.annotate import AnnotateOptions
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.preprocess import STEPS
 from cohortwise.stats.design import class_indicators, one_against_rest
-from cohortwise.stats.false_discovery import benjamini_hochberg
 from cohortwise.stats.limma import limma
+from cohortwise.stats.multiple_testing import benjamini_hochberg
 
 MARKER_FDR = 0.05
 _MOST_MAPPED, _COMPONENTS = 2000, 30

@@ -9,12 +9,12 @@ import pandas as pd
 from cohortwise.arrays import Floats, Integers
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted, some
 from cohortwise.io.reading import read
 from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE
 from cohortwise.options.annotate import AnnotateOptions
 from cohortwise.options.reading import UNLOGGED, Scale
 from cohortwise.preprocess import STEPS
+from cohortwise.wording import counted, some
 
 # Of the mean value. What lies below it tells more about depth and library kit than about tissue.
 _FLOOR_SHARE = 0.01

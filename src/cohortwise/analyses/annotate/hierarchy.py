@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from cohortwise.errors import InputError
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.delimited import read_texts
 from cohortwise.io.files import existing, open_text
+from cohortwise.wording import some
 
 # Table 1 of "Deep Learning and Random Forest-Based Augmentation of sRNA Expression Profiles", as it
 # stands (liver is with blood), and the short names of a few of its tissues.

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.merged_cohorts import refuse_kept_label
+from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.selection import FEWEST_PATIENTS
 from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted, some
 from cohortwise.options.annotate import AnnotateOptions
-from cohortwise.stats.relatedness import find_patients
 from cohortwise.stats.splits import patients_per_class
+from cohortwise.wording import counted, some
 
 _PLACEHOLDER = r"(?i)unknown|unspecified|missing|not (available|reported|collected|known)|\?+"
 _MOST_SINGLES = 10

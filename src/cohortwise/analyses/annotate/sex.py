@@ -8,9 +8,9 @@ import pandas as pd
 from cohortwise.analyses.annotate.calls import CONFIRMED, FILLED, SUSPECT, UNSURE
 from cohortwise.arrays import Floats, Mask
 from cohortwise.cohort import Cohort
-from cohortwise.io.context import some
 from cohortwise.io.identifiers import to_symbols
 from cohortwise.options.reading import UNLOGGED
+from cohortwise.wording import some
 
 FEMALE, MALE = "female", "male"
 # Expressed in most tissues. Nearly every platform that measures the first sees it in a male.

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.external import onto_scale
+from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.selection import apply_where, find_category, labelled
 from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.arrays import Integers
@@ -25,7 +26,6 @@ from cohortwise.model.synthesis import Profiles
 from cohortwise.options.generate import GenerateOptions
 from cohortwise.options.reading import UNLOGGED
 from cohortwise.stats.moments import gene_means
-from cohortwise.stats.relatedness import find_patients
 
 _WELL_EXPRESSED, _MOST_GROUPED = 64, 150
 

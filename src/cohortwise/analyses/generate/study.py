@@ -11,11 +11,11 @@ from scipy.special import stdtrit
 from cohortwise.analyses.duration import announce_generators
 from cohortwise.analyses.generate.inputs import Inputs
 from cohortwise.analyses.generate.settings import Setting
+from cohortwise.analyses.patients import find_patients
 from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
 from cohortwise.model.synthesis import Blueprint, Profiles, filled
 from cohortwise.options.generate import GenerateOptions
-from cohortwise.stats.relatedness import find_patients
 from cohortwise.stats.splits import Split, draw_seed, patients_per_class
 from cohortwise.validation.fidelity import METRICS
 from cohortwise.validation.pilots import Trial, draw_pilot, run_trial

@@ -14,13 +14,13 @@ from cohortwise.analyses.merge.inputs import STUDY, Input, read_inputs
 from cohortwise.analyses.merge.joining import join
 from cohortwise.analyses.merge.result import Merge, views
 from cohortwise.analyses.merge.scales import common_scale, discordant, on_log_scale
+from cohortwise.analyses.patients import find_patients
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted, some
 from cohortwise.io.merge_record import FITTED
 from cohortwise.io.scale import DESCRIPTIONS
 from cohortwise.options.merge import MergeOptions
-from cohortwise.stats.relatedness import find_patients
+from cohortwise.wording import counted, some
 
 # Far finer than any measurement, and half as long to write as all the digits.
 _DECIMALS = 8

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.errors import InputError
-from cohortwise.io.context import some
 from cohortwise.stats.intervals import Interval, intervals, jackknife
 from cohortwise.stats.metrics import HeldOut, Scoring
 from cohortwise.stats.splits import k_fold
+from cohortwise.wording import some
 
 FOLDS = 5
 _MOST_CLASSES = 100

@@ -11,13 +11,13 @@ from cohortwise.analyses.selection import clinical_sheet, find_category
 from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted, some
 from cohortwise.io.merge_record import CORRECTION, FITTED, KEPT, SCALE, UNCORRECTED
 from cohortwise.options.merge import MergeOptions
 from cohortwise.preprocess.ranks import WithinSampleRanks
 from cohortwise.stats.batches import fit_correction
 from cohortwise.stats.combat import fit_combat
 from cohortwise.stats.design import class_indicators
+from cohortwise.wording import counted, some
 
 SMALL_BATCH = 10
 # Whole numbers with more values than this are a quantity, such as age, and not grades.

@@ -12,8 +12,8 @@ from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.io.collapse import combine, positions_by_name, usual_rule
-from cohortwise.io.context import counted, some
 from cohortwise.io.gene_names import convert_ids, gene_key
+from cohortwise.wording import counted, some
 
 _NOT_A_SYMBOL = re.compile(r"^ENSG\d|^\d+$|\|", re.IGNORECASE)
 

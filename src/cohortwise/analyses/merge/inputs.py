@@ -14,9 +14,9 @@ from cohortwise import progress
 from cohortwise.analyses.selection import apply_where
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted, some
 from cohortwise.io.reading import as_list, read
 from cohortwise.options.merge import MergeOptions
+from cohortwise.wording import counted, some
 
 STUDY = "study"
 _FOR_ALL_INPUTS = ("samples", "sheet_columns", "gene_columns")

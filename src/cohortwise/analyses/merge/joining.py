@@ -10,10 +10,11 @@ from cohortwise.analyses.merge.inputs import STUDY, Input
 from cohortwise.analyses.merge.scales import common_scale
 from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
-from cohortwise.io.context import Reading, counted, some
+from cohortwise.io.context import Reading
 from cohortwise.io.merge_record import SAME_AS
 from cohortwise.io.sheet_values import typed_sheet
 from cohortwise.options.merge import MergeOptions
+from cohortwise.wording import counted, some
 
 
 @dataclass(frozen=True, eq=False)

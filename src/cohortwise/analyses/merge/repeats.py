@@ -7,12 +7,12 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.stats import binom
 
+from cohortwise.analyses.patients import near_duplicates
 from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.cohort import Cohort
-from cohortwise.stats.relatedness import near_duplicates
+from cohortwise.stats.relatedness import linked_groups
 from cohortwise.stats.twins import fingerprints, standouts
 
 # Evidence, strongest first. Only the first three are enough to drop a sample.
@@ -83,13 +83,8 @@ def _compare(
 
 def families(pairs: pd.DataFrame, n_samples: int) -> Integers:
     """For each sample, the position of the first one that the pairs lead to."""
-    sets = DisjointSet(range(n_samples))
-    for first, second in zip(pairs["first"], pairs["second"], strict=True):
-        sets.merge(first, second)
-    heads = np.arange(n_samples)
-    for members in sets.subsets():
-        heads[list(members)] = min(members)
-    return heads
+    groups = linked_groups(pairs[["first", "second"]].to_numpy(), n_samples)
+    return np.unique(groups, return_index=True)[1][groups]
 
 
 def first_copies(pairs: pd.DataFrame, parts: Integers, labelled: Mask) -> Mask:

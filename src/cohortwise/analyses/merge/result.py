@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.merge.confounding import Confounding
+from cohortwise.analyses.quality import describe_samples
 from cohortwise.analyses.result import Result
 from cohortwise.arrays import Floats
 from cohortwise.cohort import Cohort
-from cohortwise.io.context import counted, some
 from cohortwise.io.csv_output import cohort_tables
 from cohortwise.io.merge_record import FITTED
 from cohortwise.options.merge import MergeOptions
 from cohortwise.stats.batch_moments import batch_moments, batch_share
-from cohortwise.stats.quality import GENES_USED, describe_samples
+from cohortwise.stats.overview import GENES_USED
+from cohortwise.wording import counted, some
 
 CORRECTIONS = {
     "none": "The studies' differences were not corrected",

@@ -13,6 +13,7 @@ from cohortwise.arrays import Floats
 from cohortwise.options.plan import PlanOptions
 from cohortwise.stats.learning_curve.power_law import PowerLaw
 from cohortwise.stats.learning_curve.sizes import LEVEL_GAIN, Band, validation_size
+from cohortwise.wording import percent
 
 METRIC_NAMES = {
     "balanced_accuracy": "balanced accuracy",
@@ -245,11 +246,6 @@ class Plan(Result):
         return pd.DataFrame(
             {"n": band.sizes, "classifier": classifier, "metric": self.study.metric, **lines}
         )
-
-
-def percent(chance: float) -> str:
-    """No forecast is sure enough for 0% or 100%."""
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def _ranged(estimate: float, low: float, high: float) -> str:

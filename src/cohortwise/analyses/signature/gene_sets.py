@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from cohortwise.errors import InputError
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.gene_sets import GeneSets, matching_keys, read_collections, read_gene_list
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.stats.enrichment import over_representation
+from cohortwise.wording import some
 
 _COLUMNS = [
     *("collection", "set", "description", "contrast", "overlap", "expected", "set_size"),

@@ -6,14 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from cohortwise.analyses.evaluation import with_interval
 from cohortwise.analyses.result import Result
 from cohortwise.analyses.setup import Setup
 from cohortwise.analyses.signature.clustering import Clustering
 from cohortwise.analyses.signature.comparison import Comparison
 from cohortwise.analyses.signature.folds import FULL, PANEL
-from cohortwise.io.context import counted, some
 from cohortwise.options.signature import SignatureOptions
+from cohortwise.wording import counted, some, with_interval
 
 # A panel is said to do as well only when the intervals rule out this loss, in AUC and in Brier
 # score. The AUC alone would not do: it stays at 1 while probabilities get worse.

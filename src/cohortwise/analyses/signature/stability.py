@@ -5,9 +5,9 @@ import pandas as pd
 
 from cohortwise.analyses.signature.differential import Differential
 from cohortwise.arrays import Mask
-from cohortwise.io.context import some
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.validation.runner import Arrays
+from cohortwise.wording import some
 
 
 def stability_table(

@@ -22,13 +22,13 @@ from cohortwise.analyses.survival.result import (
 from cohortwise.analyses.survival.training import announce_training
 from cohortwise.arrays import Integers, Mask
 from cohortwise.errors import InputError
-from cohortwise.io.context import some
 from cohortwise.model.risk.calibration import Risks
 from cohortwise.model.risk.recipe import Sources, make_risk_recipes
 from cohortwise.options.survival import SurvivalOptions
 from cohortwise.stats.survival.concordance import c_index
 from cohortwise.stats.survival.curves import log_rank
 from cohortwise.stats.survival.outcomes import HIGH, LOW, UNKNOWN, Outcomes
+from cohortwise.wording import some
 
 _PERMUTATIONS_OF_AUTO = 99
 _MOST_STRATA = 12

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
+from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.selection import (
     apply_where,
     clinical_columns,
@@ -16,12 +17,12 @@ from cohortwise.analyses.selection import (
 from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
-from cohortwise.io.context import counted, some
-from cohortwise.io.outcomes import one_tumour_per_patient, read_events, read_times
+from cohortwise.io.outcomes import read_events, read_times
+from cohortwise.io.sample_types import one_tumour_per_patient
 from cohortwise.model.risk.fitting import Patients
 from cohortwise.options.survival import OutcomeOptions
-from cohortwise.stats.relatedness import find_patients
 from cohortwise.stats.survival.outcomes import LOW, UNKNOWN, Outcomes
+from cohortwise.wording import counted, some
 
 FEWEST_EVENTS = 10
 MOST_PATIENTS = 20_000  # the C-index looks at every pair

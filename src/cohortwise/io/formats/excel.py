@@ -11,11 +11,11 @@ import pandas as pd
 
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text
-from cohortwise.io.chunks import join_cells
 from cohortwise.io.context import Reading
 from cohortwise.io.delimited import read_table, read_texts
 from cohortwise.io.files import Text, check_unpacked_size
 from cohortwise.io.limits import check_memory
+from cohortwise.io.rows import join_cells
 from cohortwise.io.table import Table
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

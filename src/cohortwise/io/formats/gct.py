@@ -8,13 +8,14 @@ import pandas as pd
 
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.delimited import read_table
 from cohortwise.io.draft import Draft
 from cohortwise.io.files import has_content, open_text
-from cohortwise.io.header import split
 from cohortwise.io.layout import genes_in_rows
 from cohortwise.io.limits import check_shape
+from cohortwise.io.rows import split
+from cohortwise.wording import some
 
 is_gct = re.compile(r"#1\.[23]\W*$").match
 is_cls = re.compile(r"(\d+\s+\d+\s+1|#numeric)\s*$").match

@@ -12,17 +12,18 @@ import pandas as pd
 
 from cohortwise.errors import InputError
 from cohortwise.io.cells import as_text
-from cohortwise.io.context import Reading, some
+from cohortwise.io.context import Reading
 from cohortwise.io.delimited import read_table
 from cohortwise.io.draft import Draft
 from cohortwise.io.files import Text, open_text
 from cohortwise.io.formats.geo_samples import Fields, describe_samples
 from cohortwise.io.gene_map import probe_genes
-from cohortwise.io.header import split
 from cohortwise.io.headings import names_genes
 from cohortwise.io.layout import genes_in_rows, measurements
+from cohortwise.io.rows import split
 from cohortwise.io.stacking import stack
 from cohortwise.io.table import Table
+from cohortwise.wording import some
 
 is_geo = re.compile(
     r'"?!(Series|Sample)_|\^(DATABASE|DATASET|SERIES|SAMPLE|PLATFORM|Annotation)'

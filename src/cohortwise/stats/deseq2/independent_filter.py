@@ -3,8 +3,8 @@
 import numpy as np
 
 from cohortwise.arrays import Floats
-from cohortwise.stats.false_discovery import benjamini_hochberg
 from cohortwise.stats.lowess import lowess
+from cohortwise.stats.multiple_testing import benjamini_hochberg
 
 CANDIDATES = 50
 FEWEST_DISCOVERIES = 10

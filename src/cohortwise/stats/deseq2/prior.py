@@ -9,9 +9,9 @@ from scipy import special
 from cohortwise.arrays import Floats
 from cohortwise.stats.deseq2.dispersion import SMALLEST_DISPERSION
 from cohortwise.stats.lowess import lowess
+from cohortwise.stats.moments import MAD_TO_SD
 
 SMALLEST_PRIOR_VARIANCE = 0.25
-MAD_TO_SD = 1.4826
 
 
 @dataclass(frozen=True)

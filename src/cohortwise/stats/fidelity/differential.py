@@ -3,7 +3,7 @@
 import numpy as np
 
 from cohortwise.arrays import Floats, Integers
-from cohortwise.stats.design import class_indicators, one_against_rest
+from cohortwise.stats.design import class_indicators, distinct_contrasts
 from cohortwise.stats.fidelity.markers import concordance
 from cohortwise.stats.methods import fit_genes
 
@@ -13,7 +13,7 @@ _SIGNIFICANT = 0.01
 def class_tests(values: Floats, labels: Integers, *, are_counts: bool) -> tuple[Floats, Floats]:
     """Genes x contrasts p-values and log2 fold changes, of each class against the others."""
     design = class_indicators(labels)
-    contrasts = one_against_rest(design.shape[1])[: 1 if design.shape[1] == 2 else None]
+    contrasts = distinct_contrasts(design.shape[1])
     if are_counts:
         fit = fit_genes(values, design, method="voom", depths=values.sum(axis=1))
     else:

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import brentq
 
 from cohortwise.arrays import Floats, Integers, Mask
+from cohortwise.stats.intervals import wilson
 from cohortwise.stats.weights import balanced_size
 
 LEVEL_GAIN = 0.01
-_Z_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ def validation_size(metric: str, score: float, width: float, shares: Floats) -> 
     """New patients that give a fixed model's score a 95% Wilson interval of this full width."""
 
     def excess(trials: float) -> float:
-        pull = _Z_95**2 / trials
-        return 2 * np.sqrt(pull * score * (1 - score) + pull**2 / 4) / (1 + pull) - width
+        _, low, high = wilson(score, trials)
+        return high - low - width
 
     # What a patient is worth in coin tosses, as in the intervals that evaluate reports
     worth = {"accuracy": 1, "auc": 0.75 * balanced_size(shares)}.get(metric, balanced_size(shares))

@@ -1,4 +1,4 @@
-"""Control of the false discovery rate."""
+"""P-values adjusted for the number of tests."""
 
 import numpy as np
 
@@ -13,3 +13,11 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
     tested = ~np.isnan(p_values)
     adjusted[tested] = false_discovery_control(p_values[tested])
     return adjusted
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's adjustment, which bounds the chance of any false finding."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)

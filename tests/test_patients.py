@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cohortwise import Cohort
-from cohortwise.stats.relatedness import find_patients
+from cohortwise.analyses.patients import find_patients
 
 
 def patients(values, sheet=None, group=None, scale="log"):
