@@ -138,3 +138,20 @@ def test_a_model_of_arrays_scores_counts(model, planted):
         )
     with pytest.raises(cw.InputError, match="--adapt"):
         cw.predict(model, counts)
+
+
+def test_two_clear_studies_are_not_said_to_speak_for_a_third(study):
+    result = cw.evaluate(
+        joined(study(0, effect=4), study(1, effect=1.2)), "label", study="lab", **QUICK
+    )
+    assert result.headline["auc_low"] < 0.5
+    assert result.beats_chance
+    assert all(part in result.verdict() for part in ("in lab0", "in lab1", "too few"))
+
+
+def test_two_studies_that_happen_to_agree_give_no_narrow_interval(study):
+    result = cw.evaluate(
+        joined(*(study(n, shift=0, effect=5) for n in range(2))), "label", study="lab", **QUICK
+    )
+    assert result.headline["sensitivity"] == 1
+    assert result.headline["sensitivity_low"] < 0.5

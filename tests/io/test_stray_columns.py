@@ -80,3 +80,10 @@ def test_where_headings_tell_nothing_values_do_and_the_rest_is_listed(noted):
     cohort = cw.read(genes.assign(smoker=LABELS, label="x"))
     assert list(cohort.expression) == list(genes)
     assert noted(cohort, "do not tell", "alanine", "--sheet-columns")
+
+
+def test_contigs_and_accessions_among_symbols_are_genes():
+    genes = ["Contig63649_RC", *SYMBOLS[:6], "AA555029_RC", *SYMBOLS[6:], "Contig32125_RC"]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, len(genes))), columns=genes)
+    table.insert(0, "grade", ["low", "high"] * 10)
+    assert list(cw.read(table).expression) == genes

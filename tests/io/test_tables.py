@@ -84,7 +84,7 @@ def test_containers(write, tmp_path, suffix):
         (CLEAN.replace("ESR1", '"ESR1'), "quotation mark"),
         (CLEAN.replace("a,b,c", "a,b,a"), "share an id: a"),
         ("gene,a,b\nTP53,1,2,3\nMYC,4,5,6\n", "3 names for 4 columns"),
-        ("gene,a,,c\nTP53,1,2,3\nMYC,4,5,6\n", "Column 3 .* no name"),
+        ("gene,a,,c\nTP53,1,2,3\nMYC,4,5,6\n", "no name in column 3"),
         ("TP53,5,9\nMYC,7,2\n", "no header"),
         ("gene\ta\tb\nTP53\t1,204\t7\nMYC\t12\t9\n", "--decimal"),
         ("gene;a;b\nTP53;1.204;7\nMYC;12;9\n", "--decimal"),
@@ -221,3 +221,12 @@ def test_several_tables_join_by_gene(write):
     np.testing.assert_array_equal(cohort.expression, [[1, 2, np.nan], [3, 4, 5]])
     with pytest.raises(InputError, match="logarithms"):
         read([first, write("gene,b\nMYC,4.5\nTP53,3.5\n", "2.csv")])
+
+
+def test_a_gene_column_with_no_name_is_left_out_unless_the_header_may_be_short(write, noted):
+    rows = "a,x,1.5,2.5,3.5\nb,y,4.5,5.5,6.5\n"
+    cohort = read(write("sample,label,TP53,,MYC\n" + rows))
+    assert cohort.expression.to_dict("list") == {"TP53": [1.5, 4.5], "MYC": [3.5, 6.5]}
+    assert noted(cohort, "1 gene with no id")
+    with pytest.raises(InputError, match="no name in column 5"):
+        read(write("sample,label,TP53,MYC,\n" + rows))

@@ -13,6 +13,7 @@ from cohortwise.analyses.evaluation import Evaluation
 from cohortwise.analyses.external import check_coverage, with_test_cohort
 from cohortwise.analyses.feasibility import check_feasible
 from cohortwise.analyses.loading import parse
+from cohortwise.analyses.merged_cohorts import fitted_corrections
 from cohortwise.analyses.selection import Task, make_task
 from cohortwise.analyses.setup import Setup
 from cohortwise.analyses.splitting import Design, make_design
@@ -21,6 +22,7 @@ from cohortwise.analyses.studies import study_table
 from cohortwise.errors import InputError
 from cohortwise.io.examples import example
 from cohortwise.io.reading import read
+from cohortwise.io.scale import without_negatives
 from cohortwise.model.failures import failure_notes
 from cohortwise.model.recipe import Recipe, make_recipe
 from cohortwise.options.base import with_files
@@ -55,7 +57,7 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
         takes scikit-learn classifiers, and ``test`` a cohort.
     """
     options, reading = parse(EvaluateOptions, {"label": label, **given})
-    task = make_task(read(cohort, **reading), options, options.covariates)
+    task = make_task(without_negatives(read(cohort, **reading)), options, options.covariates)
     recipe = make_recipe(options, task.cohort.scale, task.samples.values.shape[1])
     training = task
     if options.test is None:
@@ -63,7 +65,7 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
     else:
         reading |= {"samples": options.test_samples, "known_genes": list(task.cohort.expression)}
         task, design = with_test_cohort(task, read(options.test, **reading), options)
-    notes = check_feasible(task, recipe, [split.train for split in design.splits])
+    notes = [*design.about_auc, *check_feasible(task, recipe, [s.train for s in design.splits])]
 
     mixes_studies = not (design.tests_new_studies or options.test_study)
     recipe = replace(recipe, for_new_studies=design.tests_new_studies)
@@ -108,6 +110,7 @@ def evaluate(cohort: Any, label: str | None = None, **given: Any) -> Evaluation:
         representations=dict(Counter(run.representations).most_common()),
         permutation_p=permutation_p,
         confounding=confounding_notes(task, options.study) if mixes_studies else [],
+        corrected_in_merging=bool(fitted_corrections(task.cohort)),
         studies=studies,
         stress=stress,
         failures={str(arm): reason for arm, reason in run.failures.items()},

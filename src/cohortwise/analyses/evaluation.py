@@ -12,7 +12,7 @@ from cohortwise.analyses.studies import FROZEN, WITHIN
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.validation.classification import ADAPTED, CLINICAL_ONLY
 from cohortwise.validation.comparison import CLOSE_ENOUGH, SIGNIFICANCE
-from cohortwise.wording import with_interval
+from cohortwise.wording import some, with_interval
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -60,6 +60,7 @@ class Evaluation(Result):
     representations: dict[str, int]
     permutation_p: float | None
     confounding: list[str]
+    corrected_in_merging: bool
     studies: pd.DataFrame | None
     stress: Stress | None
     failures: dict[str, str]
@@ -79,10 +80,15 @@ class Evaluation(Result):
         """By the permutation test if enough were run; otherwise by the AUC's interval."""
         if self.permutation_p is not None and 1 / (self.options.permutations + 1) <= SIGNIFICANCE:
             return self.permutation_p <= SIGNIFICANCE
-        lows = [self.headline["auc_low"]]
-        if self.studies is not None:  # a few studies give a wide interval, even if each is clear
-            lows.append(self.studies.loc[self.studies["tested"] == FROZEN, "auc_low"].min())
-        return any(low > 0.5 for low in lows)
+        return self.headline["auc_low"] > 0.5 or self._clear_studies is not None
+
+    @property
+    def _clear_studies(self) -> pd.DataFrame | None:
+        """The held-out studies, if each beats chance but their mean is not shown to."""
+        if self.studies is None or self.headline["auc_low"] > 0.5:
+            return None
+        scored = self.studies[self.studies["tested"] == FROZEN].dropna(subset="auc")
+        return scored if scored["auc_low"].min() > 0.5 else None
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {
@@ -132,7 +138,13 @@ class Evaluation(Result):
         claim = f'{source} predicts "{label}" better than chance'
         if not self.beats_chance:
             claim = f'These data do not show that "{label}" can be predicted'
-        if self.studies is not None:
+        if self.beats_chance and (clear := self._clear_studies) is not None:
+            each = [f"{with_interval(row, 'auc')} in {row['study']}" for _, row in clear.iterrows()]
+            claim += (
+                f" in the studies that were held out, with an AUC of {some(each, 6)}. They are too "
+                "few or too unlike to show that for a further lab, where the expected scores are"
+            )
+        elif self.studies is not None:
             claim += " in a study that was not trained on"
         chance = "0.50" if n_classes == 2 else f"0.50 and {1 / n_classes:.2f}"
         tested = "" if self.permutation_p is None else f" Permutation p = {self.permutation_p:.2g}."

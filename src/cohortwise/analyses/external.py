@@ -12,6 +12,7 @@ from cohortwise.arrays import Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.io.identifiers import match_genes
+from cohortwise.io.scale import without_negatives
 from cohortwise.model.clinical import ClinicalCoding
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.options.reading import UNLOGGED, Scale
@@ -25,6 +26,7 @@ def comparable(new: Scale, trained: Scale) -> bool:
 
 def onto_scale(cohort: Cohort, trained: Scale) -> Cohort:
     """Take or undo logs as the training data need, each sample on its own."""
+    cohort = without_negatives(cohort)
     if cohort.scale == trained:
         return cohort
     difference = (
@@ -39,7 +41,7 @@ def onto_scale(cohort: Cohort, trained: Scale) -> Cohort:
     if cohort.scale == "counts":
         totals = values.sum(axis=1)
         values = values.div(totals.where(totals > 0) / 1e6, axis=0)
-    converted = replace(cohort, expression=np.log2(values.clip(lower=0) + 1), scale="log")
+    converted = replace(cohort, expression=np.log2(values + 1), scale="log")
     return converted.noting(f"{difference} They are logged, counts as counts per million.")
 
 

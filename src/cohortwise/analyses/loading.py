@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from cohortwise.cohort import Cohort
 from cohortwise.io.reading import read
+from cohortwise.io.scale import without_negatives
 from cohortwise.options.base import Options, reject_unknown, with_files
 from cohortwise.options.reading import ReadOptions
 from cohortwise.options.samples import WhereOptions
@@ -37,4 +38,4 @@ def load(
 ) -> tuple[Cohort, CommandOptions]:
     """Check the options, then read ``source``, which is a cohort or anything that holds one."""
     options, reading = parse(declared, given)
-    return read(source, known_genes=known_genes, **reading), options
+    return without_negatives(read(source, known_genes=known_genes, **reading)), options

@@ -39,13 +39,20 @@ def refuse_kept_label(cohort: Cohort, label: str) -> None:
             )
 
 
+def fitted_corrections(cohort: Cohort) -> list[str]:
+    """The corrections that ``merge`` learnt from all the samples of a study."""
+    if CORRECTION not in cohort.samples:
+        return []
+    done = ", ".join(cohort.categories(CORRECTION).dropna().unique())
+    return [method for method in FITTED if method in done]
+
+
 def merge_notes(cohort: Cohort, study: str | None) -> list[str]:
     """How the merge bears on a score."""
     if CORRECTION not in cohort.samples:
         return []
-    done = ", ".join(cohort.categories(CORRECTION).dropna().unique())
     notes = []
-    if fitted := [method for method in FITTED if method in done]:
+    if fitted := fitted_corrections(cohort):
         notes.append(
             f"The correction made in merging ({some(fitted)}) was fitted on all samples of each "
             "study, test samples too. Scores are those of adapting to a whole batch, not of a "

@@ -7,8 +7,11 @@ import pandas as pd
 
 from cohortwise.analyses.result import Result
 from cohortwise.model.chain import Chain
+from cohortwise.model.storage import MODEL_FILE
 from cohortwise.options.predict import PredictOptions
 from cohortwise.wording import counted, some
+
+USE_WITH_PREDICT = f"To score new samples, give predict the results folder, or its {MODEL_FILE}."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -23,6 +23,7 @@ class Design:
     by_study: bool = False
     tests_new_studies: bool = False
     notes: tuple[str, ...] = ()
+    about_auc: tuple[str, ...] = ()  # notes that hold only where the folds are scored by AUC
 
     @property
     def overlap(self) -> float:
@@ -116,15 +117,22 @@ def _by_study(task: Task, given: set[str], rng: np.random.Generator) -> Design:
         if any(len(np.unique(labels[split.train])) < 2 for split in splits):
             raise InputError(shared)
         notes.append(shared)
+    about_auc = []
     if (mixed := sum(len(np.unique(labels[split.test])) > 1 for split in splits)) < len(splits):
         rests = (
             f"the {mixed} of {len(splits)} that hold"
             if mixed
             else "pairs across them, as none holds"
         )
-        notes.append(f"Of the studies, the AUC rests on {rests} more than one class.")
+        about_auc.append(f"Of the studies, the AUC rests on {rests} more than one class.")
     return Design(
-        splits, task.studies, description, by_study=True, tests_new_studies=True, notes=tuple(notes)
+        splits,
+        task.studies,
+        description,
+        by_study=True,
+        tests_new_studies=True,
+        notes=tuple(notes),
+        about_auc=tuple(about_auc),
     )
 
 

@@ -10,6 +10,7 @@ from cohortwise import progress
 from cohortwise.analyses.confounding import confounding_notes
 from cohortwise.analyses.feasibility import check_feasible
 from cohortwise.analyses.loading import CommandOptions, load
+from cohortwise.analyses.prediction import USE_WITH_PREDICT
 from cohortwise.analyses.result import Result
 from cohortwise.analyses.selection import make_task
 from cohortwise.analyses.setup import Setup
@@ -78,7 +79,8 @@ class Training(Result):
             lines.append(
                 f'It calls "{self.setup.positive}" above a probability of {self.threshold:.2f}.'
             )
-        return [*lines, "Run evaluate with the same options to learn how well it predicts."]
+        validate = "Run evaluate with the same options to learn how well it predicts."
+        return [*lines, validate, USE_WITH_PREDICT]
 
 
 def train(cohort: Any, label: str | None = None, **given: Any) -> Training | RiskTraining:

@@ -14,7 +14,8 @@ _HUMAN_GENES = Path(__file__).parent.parent / "data" / "genesets" / "human_gene_
 _VERSIONED = re.compile(r"(ENS[A-Z]*[GTP]\d{11}|[NX][MR]_\d+)\.\d+", re.IGNORECASE)
 _GENE_SHAPED = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}|.*_(at|st)$|ILMN_\d|A_\d\d_P|[NX][MR]_\d|([a-z]{3}[-._])?(mir|let)[-._]?\d"
-    r"|MIMAT\d|FBgn\d|WBGene\d|AT[1-5]G\d{5}|cg\d{8}|(gene|probe|feature|g)[-._ ]?\d+$",
+    r"|MIMAT\d|FBgn\d|WBGene\d|AT[1-5]G\d{5}|cg\d{8}|(gene|probe|feature|g)[-._ ]?\d+$"
+    r"|Contig\d{3}|[A-Z]{1,2}\d{5,6}_RC$",
     re.IGNORECASE,
 )
 _PUNCTUATION = re.compile(r"\W")

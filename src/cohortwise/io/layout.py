@@ -15,7 +15,7 @@ from cohortwise.io.gene_names import share_of_genes
 from cohortwise.io.merge_record import TOLD, TOLD_HEADING
 from cohortwise.io.orientation import Axis, find_genes_axis
 from cohortwise.io.table import Table
-from cohortwise.wording import some
+from cohortwise.wording import counted, some
 
 
 def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
@@ -26,8 +26,7 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
     id_column, spare = _find_ids(table, wordy, reading)
     rest = [i for i in range(len(table.headings)) if i != id_column and i not in spare]
     unnamed = [i for i in rest if not table.headings[i]]
-    if nameless := [i + 1 for i in unnamed if not wordy[i] and _has_numbers(table, i)]:
-        raise InputError(f"Column {some(nameless)} of {table.name} has numbers but no name.")
+    nameless = [i for i in unnamed if not wordy[i] and _has_numbers(table, i)]
     words = [i for i in rest if wordy[i]]
     numeric = [i for i in rest if not wordy[i] and table.headings[i]]
 
@@ -47,6 +46,13 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
         found = find_genes_axis(ids, names, others, reading)
         axis, evidence = found or (usual, "by convention only; if that is wrong, give --genes-in")
     reading.note(f"Genes were taken to be in {axis}: {evidence}.")
+    # At the table's end, the header may instead be short of a name further left.
+    if nameless and (axis == "rows" or nameless[-1] > max(numeric, default=-1)):
+        raise InputError(
+            f"{table.name} has numbers but no name in column {some(i + 1 for i in nameless)}."
+        )
+    if nameless:
+        reading.note(f"Left out {counted(len(nameless), 'gene')} with no id.")
 
     if axis == "rows":
         draft = genes_in_rows(table, ids, numeric, words, reading)

@@ -1,10 +1,14 @@
 """Recognise what expression values are, and say on what evidence."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cohortwise.arrays import Floats
+from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.options.reading import UNLOGGED, Scale
+from cohortwise.wording import counted
 
 DESCRIPTIONS: dict[Scale, str] = {
     "counts": "counts",
@@ -30,7 +34,7 @@ def settle_scale(
         seen, evidence = "linear", "whole numbers, but from a microarray"
     if given is None:
         if declared:
-            seen, evidence = declared, "the file's format says so"
+            seen, evidence = declared, "the file says so"
         return (
             seen,
             f"{SCALE_NOTE}{DESCRIPTIONS[seen]}: {evidence}. If that is wrong, give --scale.",
@@ -47,6 +51,19 @@ def settle_scale(
         fate = "logged a second time" if unlogged else "used without a logarithm"
         note += f" They look like {DESCRIPTIONS[seen]} ({evidence}); if so, they will be {fate}."
     return given, note
+
+
+def without_negatives(cohort: Cohort) -> Cohort:
+    """Linear values below zero, which background subtraction leaves, as zeros.
+
+    Reading does not do this, since the scale may yet be settled otherwise.
+    """
+    n_negative = cohort.scale == "linear" and int((cohort.expression.to_numpy() < 0).sum())
+    if not n_negative:
+        return cohort
+    return replace(cohort, expression=cohort.expression.clip(lower=0)).noting(
+        f"{counted(n_negative, 'negative value')} became 0, as linear values below the background."
+    )
 
 
 def is_logged(values: Floats) -> bool:

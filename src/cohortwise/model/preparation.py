@@ -9,7 +9,7 @@ from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.errors import InputError
 from cohortwise.model.correction import StudyCorrection
 from cohortwise.model.recipe import Recipe
-from cohortwise.options.reading import UNLOGGED
+from cohortwise.options.reading import UNLOGGED, Scale
 from cohortwise.preprocess import STEPS
 from cohortwise.stats.design import class_indicators, one_against_rest
 from cohortwise.stats.fcbf import fcbf
@@ -19,6 +19,8 @@ from cohortwise.stats.ranking import rank_genes
 
 # With fewer genes, a sample's depth cannot be told from the biology in them.
 FEWEST_GENES_TO_NORMALISE = 20
+# A smaller table of linear values is a chosen panel, and usually normalised before it was cut.
+_FEWEST_LINEAR_GENES = 1000
 # Of a genome's genes. Adding 1 before the log suits values of this size.
 _MEAN_TPM = 50
 
@@ -83,11 +85,19 @@ class Prepared:
         return order[~self.barred[order]]
 
 
+def usual_normalisation(scale: Scale, n_genes: int) -> str:
+    """The step that removes each sample's depth or brightness, or "none"."""
+    if scale == "linear" and n_genes >= _FEWEST_LINEAR_GENES:
+        # TMM's weights assume counts of reads; this gives the same at any brightness.
+        return "median-of-ratios"
+    return "tmm" if scale == "counts" and n_genes >= FEWEST_GENES_TO_NORMALISE else "none"
+
+
 def normalisation(recipe: Recipe, n_genes: int) -> str:
     """The normalisation that runs on this many genes."""
     if recipe.options.normalise != "auto":
         return recipe.options.normalise
-    return "tmm" if recipe.scale == "counts" and n_genes >= FEWEST_GENES_TO_NORMALISE else "none"
+    return usual_normalisation(recipe.scale, n_genes)
 
 
 def prepare(
@@ -106,23 +116,22 @@ def prepare(
         log=unlogged,
     )
     prepared = filtered = gene_filter.fit_transform(values)
-    method = normalisation(recipe, filtered.shape[1])
-    steps = [] if method == "none" else [STEPS[method]()]
-    notes, offset = [], 1.0
-    if recipe.scale == "counts" and options.normalise == "auto" and method == "none":
-        notes.append("Too few genes pass the filter to estimate depth; counts are not normalised.")
-    if (
-        recipe.scale == "linear"
-        and not steps
-        and options.log
-        and (mean := np.nanmean(filtered)) < 1
-    ):
-        offset = float(mean / _MEAN_TPM)
-        notes.append("Values are mostly far below 1, so their log adds 2% of their mean, not 1.")
+    method, steps, notes = normalisation(recipe, values.shape[1]), [], []
+    is_wanted = options.normalise == "auto" and (method != "none" or recipe.scale == "counts")
+    if is_wanted and filtered.shape[1] < FEWEST_GENES_TO_NORMALISE:
+        method = "none"
+        notes.append("Too few genes pass the filter to estimate depth; values are not normalised.")
+    if method != "none":
+        steps.append(STEPS[method]())
+        prepared = steps[-1].fit_transform(prepared)
     if unlogged and options.log and method != "ranks":
-        steps.append(STEPS["log2"](offset))
-    for step in steps:
-        prepared = step.fit_transform(prepared)
+        is_tiny = recipe.scale == "linear" and (mean := np.nanmean(prepared)) < 1
+        if is_tiny:
+            notes.append(
+                "Values are mostly far below 1, so their log adds 2% of their mean, not 1."
+            )
+        steps.append(STEPS["log2"](float(mean / _MEAN_TPM) if is_tiny else 1.0))
+        prepared = steps[-1].fit_transform(prepared)
     if np.isnan(prepared).any():
         prepared = STEPS["impute"]().fit_transform(prepared)
     notes += [note for step in (gene_filter, *steps) for note in getattr(step, "notes_", [])]
@@ -142,7 +151,8 @@ def _differential(values: Floats, labels: Integers, fdr: float, log2_fold: float
     design = class_indicators(labels)
     fit, contrasts = limma(values, design), one_against_rest(design.shape[1])
     adjusted = np.apply_along_axis(benjamini_hochberg, 0, fit.p_values(contrasts))
-    found = ((adjusted < fdr) & (np.abs(fit.effects(contrasts)) >= log2_fold)).any(axis=1)
+    passes = (adjusted < fdr) & (np.abs(fit.effects(contrasts)) >= log2_fold)
+    found = passes.sum(axis=1) > 0
     if found.all():
         raise InputError("Every gene is differentially expressed, so none is left without them.")
     return found

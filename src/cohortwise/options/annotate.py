@@ -41,7 +41,8 @@ class AnnotateOptions(RunOptions, SampleOptions):
     parameters: Parameters = Field({})
     """Set a classifier's parameter, as in mlp.epochs=100. May be repeated."""
     normalise: Literal["auto", "none", "cpm", "upper-quartile", "tmm", "median-of-ratios"] = "auto"
-    """How counts and linear values are made comparable; auto is cpm for counts."""
+    """How counts and linear values are made comparable; auto is cpm for counts, and for
+    linear values of 1,000 genes or more."""
     max_zero_share: Share = 1.0
     """Drop genes that are zero in more than this share of the training samples."""
     log: bool = True

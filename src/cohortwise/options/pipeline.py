@@ -61,7 +61,8 @@ class PreparationOptions(Options):
     normalise: Literal[
         "auto", "none", "cpm", "upper-quartile", "tmm", "median-of-ratios", "ranks"
     ] = "auto"
-    """How samples are made comparable; auto is tmm for counts and none otherwise."""
+    """How samples are made comparable; auto is tmm for counts, and median-of-ratios for
+    linear values of 1,000 genes or more."""
     log: bool = True
     """Take log2(x + 1) of counts and linear values. Other scales are never logged."""
     standardise: Literal["zscore", "minmax", "none"] = "zscore"

@@ -99,7 +99,8 @@ class NonNegativeStep(Step):
         if np.fmin.reduce(values, axis=None, initial=0) < 0:
             raise InputError(
                 f"{type(self).__name__} needs counts or linear values, but "
-                f"{self._locate(X, values < 0)} is negative. If these are logs, give --scale log."
+                f"{self._locate(X, values < 0)} is negative. If these are logs, give --scale log; "
+                "if not, set negative values to 0."
             )
         return values
 

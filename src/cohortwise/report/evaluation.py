@@ -9,22 +9,9 @@ from cohortwise.report import classifier_plots as plots
 from cohortwise.report.methods import describe_cohort, evaluation_methods
 from cohortwise.report.page import Page, Plot, Section, Tile
 from cohortwise.report.robustness import stress_section, study_section
+from cohortwise.report.scores import METRICS, score_table, worded
 from cohortwise.validation.classification import CLINICAL_ONLY, EXPRESSION_ONLY, HEADLINE
 from cohortwise.wording import with_interval
-
-METRICS = {
-    "auc": ("AUC", "How often a case scores above a control. Chance is 0.5."),
-    "balanced_accuracy": ("Balanced accuracy", "The share called right, averaged over classes."),
-    "sensitivity": ("Sensitivity", "The share of cases that are caught."),
-    "specificity": ("Specificity", "The share of controls that are cleared."),
-    "brier": ("Brier score", "The squared error of the probabilities. Lower is better."),
-    "ppv": ("Positive predictive value", "The share of positive calls that are right."),
-    "npv": ("Negative predictive value", "The share of negative calls that are right."),
-    "accuracy": ("Accuracy", "The share of all samples called right; also the micro F1."),
-    "pr_auc": ("Precision-recall AUC", "Average precision. Chance is the share of cases."),
-    "f1_macro": ("Macro F1", "Precision and recall together, averaged over classes."),
-    "kappa": ("Cohen's kappa", "Agreement beyond chance, which is 0."),
-}
 
 
 def page(result: Evaluation) -> Page:
@@ -56,21 +43,8 @@ def page(result: Evaluation) -> Page:
 
 
 def _tile(result: Evaluation, metric: str) -> Tile:
-    value, _, interval = _worded(result.headline, metric).partition(" (")
+    value, _, interval = worded(result.headline, metric).partition(" (")
     return Tile(METRICS[metric][0], value, interval.removesuffix(")"))
-
-
-def _worded(scores: pd.Series | dict[str, float], metric: str) -> str:
-    return with_interval(scores, metric, ".3f" if metric == "brier" else ".2f")
-
-
-def score_table(scores: pd.DataFrame, first: str, names: list[str]) -> pd.DataFrame:
-    """The main metrics of some rows of scores, each with its interval."""
-    columns = {
-        METRICS[metric][0]: [_worded(row, metric) for _, row in scores.iterrows()]
-        for metric in ("auc", "balanced_accuracy", "brier")
-    }
-    return pd.DataFrame({first: names, **columns})
 
 
 def _failures(result: Evaluation) -> Section | None:
@@ -227,7 +201,7 @@ def _all_scores(result: Evaluation) -> Section:
         where = f"a prevalence of {prevalence:g}" if prevalence else "these samples' prevalence"
         about = f'A case is "{positive}". Predictive values and the Brier score hold at {where}.'
     rows = [
-        (name, _worded(result.headline, key), meaning) for key, (name, meaning) in METRICS.items()
+        (name, worded(result.headline, key), meaning) for key, (name, meaning) in METRICS.items()
     ]
     return Section(
         "All scores", about, table=pd.DataFrame(rows, columns=["Score", "Value (95%)", "Meaning"])

@@ -130,7 +130,8 @@ def _covariances(result: Generation) -> Section:
             ),
             Plot(
                 "covariance_errors",
-                "The difference from the unseen samples, over all the random sets of genes.",
+                "The difference from the unseen samples, over the random sets of genes, for "
+                "the first pilot. The table above averages all pilots.",
                 partial(plots.draw_set_errors, errors=errors),
                 (4.4, 2.6),
             ),

@@ -64,7 +64,7 @@ def _values(result: Inspection) -> Section:
             0, Plot("library_sizes", caption, partial(plots.draw_library_sizes, quality=quality))
         )
     return Section(
-        "Library sizes and distributions" if "library_size" in quality else "Distributions",
+        "Totals and distributions" if "library_size" in quality else "Distributions",
         finding,
         figures,
         help="Samples that were processed alike have bands of similar height. A step in the bands "

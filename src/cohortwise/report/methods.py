@@ -77,6 +77,10 @@ def evaluation_methods(result: Evaluation) -> str:
         "samples alone, and only real held-out samples were scored.",
         intervals,
     ]
+    if result.corrected_in_merging:
+        sentences.append(
+            "The studies had been corrected beforehand, each as a whole with its test samples."
+        )
     if not result.augmentation.empty:
         arms = [arm for arm in result.setup.recipe.arms if arm.is_synthetic]
         sentences.append(
@@ -163,7 +167,7 @@ def describe_model(setup: Setup) -> list[str]:
         f"method, and to set the threshold for {aim or 'balanced accuracy'}."
     )
     if setup.n_studies > 1 and setup.recipe.for_new_studies:
-        sentences.append("Its folds held out whole studies, where the classes allowed.")
+        sentences.append("Its folds held out whole studies, where that was possible.")
     if options.covariates:
         sentences.append(
             f"Its held-out scores were combined with {listed(options.covariates)}"

@@ -32,17 +32,18 @@ PAGES = Registry(
         "train": "training:page",
     },
 )
+_SUMMARY = "summary.json"
 _LIBRARIES = ("cohortwise", "numpy", "scipy", "pandas", "scikit-learn", "jax")
 
 
 def write(result: Result, folder: str | PathLike[str]) -> Path:
     """Write a result into a folder, and return the path of its report.
 
-    Earlier files there are replaced only once all the new ones are complete, and a file that the
-    result was read from is never replaced.
+    Earlier files there are replaced only once all the new ones are complete. A file that the
+    result was read from, or that cohortwise did not write, is never replaced.
     """
     folder, page = Path(folder), PAGES[result.command](result)
-    earlier = _earlier_files(folder, result.command)
+    ours, outdated = _earlier_files(folder, result.command)
     with staged(folder) as staging:
         for name, fitted in result.estimators().items():
             from cohortwise.model.storage import save  # scikit-learn is slow to import
@@ -53,29 +54,37 @@ def write(result: Result, folder: str | PathLike[str]) -> Path:
         html = render(page, result, _draw(page, staging / "figures"))
         (staging / "report.html").write_text(html, encoding="utf-8")
         files = sorted(p.relative_to(staging).as_posix() for p in staging.rglob("*") if p.is_file())
-        summary = json.dumps(
-            _plain(_summary(result) | {"files": files}), indent=2, ensure_ascii=False
-        )
-        (staging / "summary.json").write_text(summary + "\n", encoding="utf-8")
-        for file in staging.iterdir():
-            if str((folder / file.name).resolve()) in result.inputs:
-                raise InputError(f"{folder / file.name} is an input. Give another folder as --out.")
-    for stale in earlier - {folder / name for name in files}:
+        listing = {"files": files, "other_results": sorted(ours - outdated - {*files, _SUMMARY})}
+        summary = json.dumps(_plain(_summary(result) | listing), indent=2, ensure_ascii=False)
+        (staging / _SUMMARY).write_text(summary + "\n", encoding="utf-8")
+        for name in (*files, _SUMMARY):
+            if str((folder / name).resolve()) in result.inputs:
+                raise InputError(f"{folder / name} is an input. Give another folder as --out.")
+            if name not in ours and (folder / name).is_file():
+                raise InputError(
+                    f"{folder / name} is not an earlier result, so it is not replaced. Move it, or "
+                    "give another folder as --out."
+                )
+    for stale in (folder / name for name in outdated - {*files}):
         if str(stale.resolve()) not in result.inputs:
             stale.unlink()
     return folder / "report.html"
 
 
-def _earlier_files(folder: Path, command: str) -> set[Path]:
-    """What the same command wrote here before; left behind, it would pass for a part of this."""
+def _earlier_files(folder: Path, command: str) -> tuple[set[str], set[str]]:
+    """The files here that cohortwise wrote, and those of them that are this command's last run.
+
+    Left behind, the latter would pass for a part of the new one.
+    """
     try:
-        summary = json.loads((folder / "summary.json").read_bytes())
-        listed = {folder / name for name in summary["files"] if summary["command"] == command}
+        summary = json.loads((folder / _SUMMARY).read_bytes())
+        last, others = {*summary["files"]}, {*summary["other_results"]}
+        is_rerun = summary["command"] == command
     except (OSError, ValueError, KeyError, TypeError):
-        return set()
-    return {
-        file for file in listed & {*folder.glob("*"), *folder.glob("figures/*")} if file.is_file()
-    }
+        return set(), set()
+    found = (*folder.glob("*"), *folder.glob("figures/*"))
+    here = {file.relative_to(folder).as_posix() for file in found if file.is_file()}
+    return here & {*last, *others, _SUMMARY}, here & last if is_rerun else set()
 
 
 def _draw(page: Page, folder: Path) -> dict[str, bytes]:

@@ -12,6 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cohortwise.analyses.result import Result
 
 MOST_ROWS_SHOWN = 200
+# A longer table gets a box that scrolls.
+_ROWS_IN_VIEW = 25
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def render(page: Page, result: Result, drawings: dict[str, bytes]) -> str:
         notes=result.notes,
         images={name: b64encode(svg).decode() for name, svg in drawings.items()},
         most_rows=MOST_ROWS_SHOWN,
+        rows_in_view=_ROWS_IN_VIEW,
         version=version("cohortwise"),
     )
 

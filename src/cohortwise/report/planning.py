@@ -2,15 +2,15 @@
 
 from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 import pandas as pd
 
-from cohortwise.analyses.plan.result import Forecast, Plan
+from cohortwise.analyses.plan.result import Plan
 from cohortwise.analyses.plan.synthetic import generator_name
 from cohortwise.report.methods import describe_cohort, describe_preparation
 from cohortwise.report.page import Page, Plot, Section, Tile
-from cohortwise.wording import percent
+from cohortwise.report.planning_plots import draw_curve
+from cohortwise.wording import heading, listed, percent, with_interval
 
 _ANCHORED = (
     "Learning curves of Gaussian classes, with a prior on their ceiling and their speed, were "
@@ -66,7 +66,7 @@ def _curves(result: Plan) -> Section:
         Plot(
             "curve" if position == 1 else f"curve_{position}",
             f"Forecast {result.metric_name} of {name}, with its 90% band.",
-            partial(_draw, result, forecast),
+            partial(draw_curve, result, forecast),
             (5.6, 3.9) if alone else (4.4, 3.6),
         )
         for position, (name, forecast) in enumerate(result.forecasts.items(), start=1)
@@ -74,7 +74,7 @@ def _curves(result: Plan) -> Section:
     return Section(
         "Learning curve",
         plots=plots,
-        table=result.curve.drop(columns="metric").rename(columns=lambda c: c.replace("_", " ")),
+        table=_curve_table(result),
         folded=not alone,
         help="Dots are scores on real held-out samples of the pilot. They come from the same "
         "patients, so they are lucky or unlucky together: the bar on the last one shows by how "
@@ -83,30 +83,17 @@ def _curves(result: Plan) -> Section:
     )
 
 
-def _draw(result: Plan, forecast: Forecast, figure: Any) -> None:
-    from cohortwise.report.drawing import COLOURS, GREY
-
-    axes, band, real = figure.subplots(), forecast.band, forecast.real
-    colour, label = (COLOURS[1], "power law") if forecast.law else (COLOURS[0], "forecast")
-    axes.fill_between(band.sizes, band.low, band.high, color=colour, alpha=0.16, linewidth=0)
-    axes.plot(band.sizes, band.estimate, color=colour, label=label)
-    if forecast.law:
-        axes.plot(band.sizes, forecast.anchored.estimate, color=COLOURS[0], label="anchored")
-    if drawn := forecast.synthetic:
-        axes.plot(drawn.sizes, drawn.estimate, "s", color=colour, ms=4, label="synthetic samples")
-    axes.plot(real.sizes, real.estimate, "o", color="black", ms=4, label="real held-out samples")
-    axes.vlines(real.sizes[-1], real.low[-1], real.high[-1], color="black", linewidth=1)
-    if result.options.target:
-        axes.axhline(result.options.target, color=GREY, linestyle="--", linewidth=1, label="target")
-    lowest = min(forecast.anchored.low.min(), real.low[-1], real.estimate.min(), 0.5)
-    axes.set(xscale="log", ylim=(lowest - 0.03, 1.01), xlabel="Training samples")
-    axes.set_ylabel(result.metric_name[0].upper() + result.metric_name[1:])
-    if band.sizes[-1] <= 300 * band.sizes[0]:
-        ticks = [step * 10**power for power in range(10) for step in (1, 3)]
-        axes.set_xticks([tick for tick in ticks if band.sizes[0] <= tick <= band.sizes[-1]])
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.xaxis.set_minor_formatter("")
-    figure.legend(loc="outside upper center", ncols=3)
+def _curve_table(result: Plan) -> pd.DataFrame:
+    curve = result.curve
+    table = pd.DataFrame(
+        {"Classifier": curve["classifier"], "Samples": curve["n"].map("{:,}".format)}
+    )
+    forecast = curve.rename(columns={"low": "estimate_low", "high": "estimate_high"})
+    scores = [with_interval(row, "estimate") for _, row in forecast.iterrows()]
+    table[f"{heading(result.metric_name)} (90% band)"] = scores
+    if "chance_of_target" in curve:
+        table["Chance of the target"] = curve["chance_of_target"].map(percent, na_action="ignore")
+    return table
 
 
 def _sizes(result: Plan) -> Section | None:
@@ -122,7 +109,7 @@ def _sizes(result: Plan) -> Section | None:
         return None
     return Section(
         f"Samples for a target of {result.options.target:g}",
-        table=pd.DataFrame(rows, columns=["classifier", "verdict", "samples", "from", "to"]),
+        table=pd.DataFrame(rows, columns=["Classifier", "Verdict", "Samples", "From", "To"]),
         help="The sizes at which the curve and the two edges of its band reach the target. It is "
         "called reachable only when the lower edge does. Differences between classifiers that are "
         "small beside the bands are luck.",
@@ -137,7 +124,7 @@ def _larger_pilots(result: Plan) -> Section | None:
         "What a larger pilot would settle",
         "The chance that a pilot of this size, the present samples included, would show with 95% "
         "certainty that the target is reachable, or that it is not.",
-        table=pd.DataFrame(rows, columns=["samples", "chance"]),
+        table=pd.DataFrame(rows, columns=["Samples", "Chance"]),
     )
 
 
@@ -146,7 +133,7 @@ def _validation(result: Plan) -> Section:
         "Validation cohort",
         "New patients, beyond the training samples, that it takes to measure the finished model "
         "with a 95% interval of this full width.",
-        table=result.validation,
+        table=result.validation.rename(columns=heading),
     )
 
 
@@ -165,7 +152,8 @@ def _methods(result: Plan) -> str:
     for arm in result.setup.recipe.candidates:
         if arm.classifier in result.forecasts:
             genes.setdefault(arm.classifier, []).append(f"{arm.genes:,}")
-    models = "; ".join(f"{name} on the top {' or '.join(k)} genes" for name, k in genes.items())
+    top = "up to" if result.setup.recipe.ranking == "fcbf" else "the top"
+    models = "; ".join(f"{name} on {top} {listed(k, 'or')} genes" for name, k in genes.items())
     inner = f", tuned in {options.inner_folds} inner folds" if options.inner_folds else ""
     sentences = [
         f"We analysed {describe_cohort(result.setup)}, with cohortwise {version('cohortwise')}.",

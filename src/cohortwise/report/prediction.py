@@ -71,6 +71,8 @@ def page(result: Prediction) -> Page:
 def _probabilities(result: Prediction) -> dict[str, list[str]]:
     table = result.predictions
     if horizon := getattr(result.model, "horizon", None):
-        return {f"Probability of the event by {horizon:g}": [*map(percent, table["probability"])]}
+        return {
+            f"Probability of the event by time {horizon:g}": [*map(percent, table["probability"])]
+        }
     own = [table.at[row, f"p_{name}"] for row, name in table["predicted"].items()]
     return {"Its probability": [*map(percent, own)]}

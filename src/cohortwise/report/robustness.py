@@ -3,15 +3,13 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.evaluation import Evaluation
-from cohortwise.report.drawing import COLOURS, GREY, shortened
+from cohortwise.report import robustness_plots as plots
 from cohortwise.report.page import Plot, Section
 from cohortwise.wording import counted, with_interval
 
-_LEVELS = ("native", "1: noise", "2: genes erased", "3: genes replaced")
 _MOST_ROC_PANELS = 6
 
 
@@ -20,11 +18,11 @@ def study_section(result: Evaluation) -> Section | None:
         return None
     names = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy"}
     height = 1.2 + 0.4 * table["study"].nunique()
-    plots = [
+    figures = [
         Plot(
             f"{metric}_by_study",
             f"{name} of each study, with 95% intervals.",
-            partial(_draw_forest, table=table, metric=metric, name=name),
+            partial(plots.draw_studies, table=table, metric=metric, name=name),
             (4.4, height),
         )
         for metric, name in names.items()
@@ -36,7 +34,7 @@ def study_section(result: Evaluation) -> Section | None:
     return Section(
         "Does it hold in another study?",
         f"Each study was held out in turn. The other studies were read as: {chosen}.",
-        plots,
+        figures,
         table=pd.DataFrame(
             {"Study": table["study"], "Samples": table["n"], "Tested": table["tested"], **worded}
         ),
@@ -55,11 +53,11 @@ def stress_section(result: Evaluation) -> Section | None:
     scores, options = result.stress.scores, result.options
     shown = list(dict.fromkeys(scores["arm"]))[:_MOST_ROC_PANELS]
     curves = result.stress.curves[result.stress.curves["arm"].isin(shown)]
-    plots = [
+    figures = [
         Plot(
             f"stress_roc_{number}",
             f"Mean ROC curves, {genes}: {arm}.",
-            partial(_draw_levels, curves=own),
+            partial(plots.draw_stress_levels, curves=own),
             (2.85, 2.7),
         )
         for number, ((genes, arm), own) in enumerate(
@@ -68,42 +66,21 @@ def stress_section(result: Evaluation) -> Section | None:
     ]
     columns: dict[str, Any] = {
         "Genes": scores["genes"],
-        "Level": [_LEVELS[level] for level in scores["level"]],
+        "Level": [plots.LEVELS[level] for level in scores["level"]],
         "Model": scores["arm"],
     }
     for metric, name in ("auc", "AUC"), ("accuracy", "Accuracy"):
         columns[name] = [with_interval(row, metric) for _, row in scores.iterrows()]
-        columns[f"{name} p, against native"] = scores[f"{metric}_p_versus_native"]
-        columns[f"{name} p, against the first model"] = scores[f"{metric}_p_versus_first"]
+        columns[f"{name}: p against native"] = scores[f"{metric}_p_versus_native"]
+        columns[f"{name}: p against the first model"] = scores[f"{metric}_p_versus_first"]
     return Section(
         "Degraded data",
         result.stress_verdict(),
-        plots,
-        table=pd.DataFrame(columns),
+        figures,
+        table=pd.DataFrame(columns).dropna(axis="columns", how="all"),
         help="Only the test samples were degraded, never the training ones, and the levels add "
         f"up. In each gene's training SDs: uniform noise of up to {options.stress_noise:g}; "
         f"{options.stress_erased:.0%} of genes set to their mean; {options.stress_replaced:.0%} of "
         f"genes replaced by noise with an SD of {options.stress_sd:g}. The tests are paired "
         "and allow for shared training samples, but are not corrected for their number.",
     )
-
-
-def _draw_forest(figure: Any, *, table: pd.DataFrame, metric: str, name: str) -> None:
-    axes, studies = figure.subplots(), list(dict.fromkeys(table["study"]))
-    for number, (way, rows) in enumerate(table.groupby("tested", sort=False)):
-        heights = rows["study"].map(studies.index) + 0.22 * (number - 1)
-        reach = np.diff(rows[[f"{metric}_low", metric, f"{metric}_high"]].to_numpy().T, axis=0)
-        style = {"color": (*COLOURS[:2], GREY)[number], "fmt": "os^"[number], "markersize": 4}
-        axes.errorbar(rows[metric], heights, xerr=reach, label=way, elinewidth=1, **style)
-    axes.set_yticks(range(len(studies)), [shortened(study, 16) for study in studies])
-    axes.set(xlabel=name, ylim=(len(studies) - 0.5, -0.5))
-    figure.legend(loc="outside lower center", ncols=3, columnspacing=1)
-
-
-def _draw_levels(figure: Any, *, curves: pd.DataFrame) -> None:
-    axes = figure.subplots()
-    for level, curve in curves.groupby("level"):
-        axes.plot([0, *curve["false_alarms"]], [0, *curve["sensitivity"]], label=_LEVELS[level])
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
-    axes.set(xlabel="1 - specificity", ylabel="Sensitivity")
-    axes.legend(loc="lower right", fontsize=7, handlelength=1)

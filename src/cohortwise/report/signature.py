@@ -7,9 +7,9 @@ import pandas as pd
 
 from cohortwise.analyses.signature.result import Signature, set_names
 from cohortwise.report import signature_plots as plots
-from cohortwise.report.evaluation import score_table
 from cohortwise.report.methods import describe_cohort, training_methods
 from cohortwise.report.page import Page, Plot, Section, Tile
+from cohortwise.report.scores import score_table
 from cohortwise.wording import counted, some
 
 _MOST_VOLCANOES = 6

@@ -27,7 +27,7 @@ def page(result: Stratification) -> Page:
         for title, name in [
             ("C-index", "c_index"),
             ("Hazard ratio", "hazard_ratio"),
-            (f"AUC at {result.horizon:g}", "auc"),
+            (f"AUC at time {result.horizon:g}", "auc"),
         ]
         if np.isfinite(headline[name])
     ]
@@ -36,7 +36,7 @@ def page(result: Stratification) -> Page:
             Tile("p", f"{result.permutation_p:.2g}", f"{result.permutations:,} permutations")
         )
     return Page(
-        title=f'Risk of "{result.endpoint}" by {result.horizon:g}',
+        title=f'Risk of "{result.endpoint}" by time {result.horizon:g}',
         subtitle=f"{first['n']:,} patients, {first['events']:,} events by then, "
         f"{result.n_genes:,} genes; {result.models[0]}, by {result.validation}.",
         tiles=tiles,
@@ -84,12 +84,12 @@ def _groups(result: Stratification) -> Section:
 
 def _scores(result: Stratification) -> Section:
     table = pd.DataFrame({"Model": result.scores["model"]})
-    for title, name in (("C-index", "c_index"), (f"AUC at {result.horizon:g}", "auc")):
+    for title, name in (("C-index", "c_index"), (f"AUC at time {result.horizon:g}", "auc")):
         table[title] = _with_ranges(result.scores[[name, f"{name}_low", f"{name}_high"]])
     draw = partial(plots.draw_auc, table=result.auc_over_time, unit=result.options.time[0])
     return Section(
         "How well the risks order patients",
-        result.answer()[-1] if result.expression_adds else "",
+        result.clinical_verdict(),
         plots=[Plot("auc-over-time", "The AUC for an event by each time.", draw, (5.2, 3.4))],
         table=table,
         help="The C-index is the share of pairs in which the patient who had the event first also "
@@ -148,8 +148,8 @@ def _calibration(result: Stratification) -> Section:
     draw = partial(plots.draw_forecasts, table=table)
     return Section(
         "Calibration",
-        f"The mean forecast of an event by {result.horizon:g} is {said:.0%}, and the Kaplan-Meier "
-        f"estimate is {seen:.0%}.",
+        f"The mean forecast of an event by time {result.horizon:g} is {said:.0%}, and the "
+        f"Kaplan-Meier estimate is {seen:.0%}.",
         plots=[Plot("calibration", "Equal groups by forecast, with 95% intervals.", draw)],
     )
 

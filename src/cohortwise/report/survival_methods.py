@@ -39,8 +39,9 @@ def survival_methods(result: Stratification) -> str:
     return (
         f"{risk_model_methods(result.options, result.models[0])} Every step applied to the given "
         f"expression values was fitted on training patients only, in {result.validation} (seed "
-        f"{result.options.seed}).{scored} Follow-up was cut at {result.horizon:g} for Harrell's "
-        "C-index, the log-rank test and Cox models with Efron's ties. The AUC at a time weights "
-        "patients by the inverse probability of censoring. Intervals of cross-validated figures "
+        f"{result.options.seed}).{scored} Follow-up was cut at time {result.horizon:g} for "
+        "Harrell's C-index, the log-rank test and Cox models with Efron's ties. The AUC at a time "
+        "weights patients by the inverse probability of censoring. "
+        "Intervals of cross-validated figures "
         f"double the usual variance.{permutations if result.permutations else ''}"
     )

@@ -5,6 +5,7 @@ from cohortwise.analyses.train import Training
 from cohortwise.report.methods import describe_cohort, training_methods
 from cohortwise.report.page import Page, Section
 from cohortwise.report.survival_methods import risk_model_methods
+from cohortwise.wording import heading
 
 
 def page(result: Training | RiskTraining) -> Page:
@@ -17,8 +18,9 @@ def page(result: Training | RiskTraining) -> Page:
         means = "the means of the lower and the higher half by score"
     genes = Section(
         "The model's genes",
-        f"It uses {len(result.genes):,} genes. These rank first, with {means} after normalisation.",
-        table=result.genes.head(25),
+        f"It uses {len(result.genes):,} genes. These rank first, with {means} after normalisation. "
+        "model_genes.csv has them all.",
+        table=result.genes.head(25).rename(columns=heading),
     )
     title = f'A model of "{result.model.about["label"]}"'
     return Page(title=title, subtitle=subtitle, sections=[genes], methods=methods)

@@ -16,7 +16,7 @@ from cohortwise.stats.metrics import HeldOut, Scoring, measure
 from cohortwise.stats.splits import deal, patients_per_class
 from cohortwise.stats.weights import balanced_size
 
-LEVEL = 0.95
+LEVEL, _Z = 0.95, 1.96
 _ENOUGH_FOLDS, _PATIENT_BLOCKS = 10, 50
 
 
@@ -47,9 +47,12 @@ class Jackknifed:
             return np.inf, 1
         return float(np.sqrt((len(others) - 1) * others.var() * self.inflation)), len(others) - 1
 
+    def errors_in_margin(self) -> float:
+        """Student's t for the number of blocks."""
+        return float(stdtrit(self.spread()[1], (1 + LEVEL) / 2))
+
     def margin(self) -> float:
-        error, freedom = self.spread()
-        return float(error * stdtrit(freedom, (1 + LEVEL) / 2))
+        return self.spread()[0] * self.errors_in_margin()
 
     def interval(self) -> Interval:
         """Student's interval, which suits a difference."""
@@ -88,10 +91,13 @@ def intervals(
     metrics: dict[str, Jackknifed], held_out: HeldOut, scoring: Scoring
 ) -> dict[str, Interval]:
     """The interval of each metric, within the values that it can take."""
-    trials = _independent_trials(held_out, scoring)
+    most_trials = _independent_trials(held_out, scoring)
     found = {}
     for name, metric in metrics.items():
         estimate, margin = metric.estimate, metric.margin()
+        # A few studies can agree by luck, so even the patients' own error gets their t.
+        worth = (_Z / metric.errors_in_margin()) ** 2 if scoring.equal_folds else 1
+        trials = {key: worth * number for key, number in most_trials.items()}
         if not np.isfinite(estimate):
             found[name] = Interval(np.nan, np.nan, np.nan)
         elif name == "brier":
@@ -114,7 +120,7 @@ def wilson(share: float, trials: float, margin: float = 0.0) -> Interval:
     if not np.isfinite(margin):
         return Interval(share, 0.0, 1.0)
     # Wilson's z^2 / n, for the n that gives the observed margin
-    width = max(margin**2 / max(share * (1 - share), 1e-9), 1.96**2 / trials)
+    width = max(margin**2 / max(share * (1 - share), 1e-9), _Z**2 / trials)
     centre = (share + width / 2) / (1 + width)
     half = np.sqrt(width * share * (1 - share) + width**2 / 4) / (1 + width)
     return Interval(share, max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half)))

@@ -10,7 +10,8 @@ from cohortwise.arrays import Floats, Integers
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.io.reading import read
-from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE
+from cohortwise.io.scale import without_negatives
+from cohortwise.model.preparation import usual_normalisation
 from cohortwise.options.annotate import AnnotateOptions
 from cohortwise.options.reading import UNLOGGED, Scale
 from cohortwise.preprocess import STEPS
@@ -41,7 +42,9 @@ def gather_tables(cohort: Cohort, options: AnnotateOptions) -> tuple[list[Table]
     ids, inputs = cohort.samples.index, dict(cohort.provenance.get("inputs", {}))
     for number, source in enumerate(options.features, start=1):
         # The ids show which way round the table is, and a label in it is no feature.
-        extra = read(source, cohort.samples, sheet_columns=options.sheet_columns())
+        extra = without_negatives(
+            read(source, cohort.samples, sheet_columns=options.sheet_columns())
+        )
         name, absent = f"Feature table {number}", ids.difference(extra.expression.index)
         if len(absent) == len(ids):
             raise InputError(f"{name} has none of the samples, which are {some(ids)}.")
@@ -91,8 +94,7 @@ def _prepare(table: Table, options: AnnotateOptions, train: Integers, test: Inte
     known, new = table.values[train], table.values[test]
     unlogged, method = table.scale in UNLOGGED, options.normalise
     if method == "auto":
-        has_depth = table.scale == "counts" and len(table.names) >= FEWEST_GENES_TO_NORMALISE
-        method = "cpm" if has_depth else "none"
+        method = "none" if usual_normalisation(table.scale, len(table.names)) == "none" else "cpm"
 
     def apply(step: Any) -> Any:
         nonlocal known, new

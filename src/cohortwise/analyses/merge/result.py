@@ -126,6 +126,8 @@ class Merge(Result):
         if not n_lost:
             return "No gene was lost."
         lost = f"{n_lost:,} of the {len(self.genes):,} genes in any study were left out"
+        if len(self.studies) < 3:
+            return f"{lost}."
         if not costs.any():
             return f"{lost}; leaving out one study would bring none back."
         return f"{lost}; without {costs.idxmax()}, {costs.max():,} more would be kept."

@@ -8,9 +8,10 @@ import pandas as pd
 from cohortwise.analyses.merge.inputs import Input
 from cohortwise.arrays import Floats
 from cohortwise.cohort import Cohort
-from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE
+from cohortwise.io.scale import without_negatives
+from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE, usual_normalisation
 from cohortwise.options.reading import UNLOGGED, Scale
-from cohortwise.preprocess.depth import TMM
+from cohortwise.preprocess import STEPS
 from cohortwise.preprocess.log2 import Log2
 from cohortwise.stats.moments import gene_means
 
@@ -20,7 +21,7 @@ _LEAST_AGREEMENT = 0.3
 
 def on_log_scale(inputs: list[Input], genes: pd.Index) -> list[Input]:
     """The inputs with only these genes, as logarithms at one level. Logarithms stay as they are."""
-    logged = [_logged(i.cohort, genes) for i in inputs]
+    logged = [_logged(without_negatives(i.cohort), genes) for i in inputs]
     levels = [np.nanmean(c.expression.to_numpy()) for c in logged]
     given = [level for i, level in zip(inputs, levels, strict=True) if i.cohort.scale == "log"]
     target = np.mean(given or levels[:1])
@@ -39,17 +40,15 @@ def _logged(cohort: Cohort, genes: pd.Index) -> Cohort:
     if cohort.scale not in UNLOGGED:
         return replace(cohort, expression=table)
     values, notes = table.to_numpy(), []
-    if cohort.scale == "counts" and cohort.expression.shape[1] >= FEWEST_GENES_TO_NORMALISE:
+    if (method := usual_normalisation(cohort.scale, cohort.expression.shape[1])) != "none":
         # Depth is measured on all the study's genes, not only on those that it shares.
-        depths = TMM().fit(cohort.expression.to_numpy()).training_depths_
+        depths = STEPS[method]().fit(cohort.expression.to_numpy()).training_depths_
         values = Log2().fit_transform(values * (1e6 / depths)[:, None])
-        notes.append("Counts became log2(1 + counts per million), with TMM library sizes.")
+        notes.append(f"Values became log2(1 + value per million), with depths by {method}.")
     else:
-        if n_negative := int((values < 0).sum()):
-            notes.append(f"{n_negative:,} negative values were set to 0.")
         # Adding 1 to proportions would flatten them.
         offset = min(1.0, float(np.median(values[values > 0]))) if (values > 0).any() else 1.0
-        values = Log2(offset).fit_transform(values.clip(min=0))
+        values = Log2(offset).fit_transform(values)
         unscaled = ", with too few genes to measure depth" * (cohort.scale == "counts")
         notes.append(f"Values became log2({offset:.3g} + value){unscaled}.")
     table = pd.DataFrame(values, table.index, genes, copy=False)

@@ -182,8 +182,8 @@ class Plan(Result):
         ]
         if need.verdict == "undecided" and need.n and forecast.law is None:
             lines.append(
-                f"There is an even chance of it at about {need.n:,} samples and little below "
-                f"{need.n_low:,}, but it may never be reached."
+                f"The chance passes 5% at about {need.n_low:,} samples and 50% at about "
+                f"{need.n:,}, but the target may never be reached."
             )
         return [*lines, *self._about_method(size), *self._about_larger_pilots()]
 
@@ -192,7 +192,8 @@ class Plan(Result):
         luck = "" if self.headline.beats_chance else ", which luck alone could give"
         return (
             f"On the pilot's own held-out samples, {next(iter(self.forecasts))} scores "
-            f"{_ranged(*real.at(real.sizes[-1]))} at a size of {real.sizes[-1]:,}{luck}."
+            f"{_ranged(*real.at(real.sizes[-1]))} at a size of {real.sizes[-1]:,}{luck}. "
+            "Ranges are 90%."
         )
 
     def about_level(self) -> str:

@@ -84,6 +84,7 @@ def signature(cohort: Any, label: str | None = None, **given: Any) -> Signature:
             *notes,
             *tests.notes(),
             *design.notes,
+            *design.about_auc,
             *_caveats(cohort, recipe, tests, folds),
             *unconfirmed_notes(stability, options),
             *known.notes,

@@ -40,7 +40,8 @@ class KnownGenes:
         if len(self.collections) < len(collections):
             self.notes.append(
                 f"The Gene Ontology is not tested: it names human genes (such as TP53), and these "
-                f"are {some(tested)}. Give --gene-sets a GMT file with such ids."
+                f"are {some(tested)}. If they are probes, give --gene-map; or give "
+                "--gene-sets a GMT file with such ids."
             )
         self.listed: dict[str, str] = {}
         if isinstance(options.gene_list, Path):

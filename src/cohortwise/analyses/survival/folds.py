@@ -48,7 +48,7 @@ def make_folds(data: FollowUp, options: SurvivalOptions) -> Design:
                 f'Holding out "{name}" leaves {events} events by the horizon to learn from, and '
                 f"{_FEWEST_TRAINING_EVENTS} are needed. Give a later --horizon, or --cv 10."
             )
-    return replace(design, notes=tuple(note for note in design.notes if "AUC" not in note))
+    return design
 
 
 def _trained_on(design: Design, studies: Integers, names: list[str], source: str) -> Design:

@@ -105,22 +105,24 @@ class Stratification(Result):
         source = "Expression with " + ", ".join(self.options.covariates)
         source = source if self.options.covariates else "Expression"
         lines = [
-            f'{source} orders the patients by "{self.endpoint}" up to {self.horizon:g} with a '
+            f'{source} orders the patients by "{self.endpoint}" up to time {self.horizon:g} with a '
             f"C-index of {self.with_interval('c_index')}, where chance is 0.5.",
             self._groups(),
             self._evidence(),
+            self.clinical_verdict(),
         ]
-        if adds := self.expression_adds:
-            verdict = (
-                "It adds to them." if adds["gain_low"] > 0 else "It is not shown to add to them."
-            )
-            whose = f" in the {adds['n_patients']:,} patients who have them all"
-            whose *= bool(adds["n_patients"] < self.hazards["n"].iloc[0])
-            lines.append(
-                f"The clinical variables alone reach {adds['clinical_only']:.2f}{whose}. "
-                f"Expression changes that by {self.with_interval('gain', 3)}. {verdict}"
-            )
-        return lines
+        return [line for line in lines if line]
+
+    def clinical_verdict(self) -> str:
+        if not (adds := self.expression_adds):
+            return ""
+        verdict = "It adds to them." if adds["gain_low"] > 0 else "It is not shown to add to them."
+        whose = f" in the {adds['n_patients']:,} patients who have them all"
+        whose *= bool(adds["n_patients"] < self.hazards["n"].iloc[0])
+        return (
+            f"The clinical variables alone reach {adds['clinical_only']:.2f}{whose}. "
+            f"Expression changes that by {self.with_interval('gain', 3)}. {verdict}"
+        )
 
     def _groups(self) -> str:
         if np.isfinite(self.headline["hazard_ratio"]):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cohortwise import progress
 from cohortwise.analyses.duration import announce, recipe_seconds
+from cohortwise.analyses.prediction import USE_WITH_PREDICT
 from cohortwise.analyses.result import Result
 from cohortwise.analyses.survival.follow_up import FollowUp, follow_up
 from cohortwise.cohort import Cohort
@@ -58,10 +59,11 @@ class RiskTraining(Result):
     def answer(self) -> list[str]:
         about = self.model.about
         return [
-            f'Trained {about["configuration"]} to foretell "{about["label"]}" by '
+            f'Trained {about["configuration"]} to foretell "{about["label"]}" by time '
             f"{self.model.horizon:g}, from {self.n_patients:,} patients "
             f"with {self.n_events:,} events.",
             "Run survival with the same options to learn how well it predicts.",
+            USE_WITH_PREDICT,
         ]
 
 

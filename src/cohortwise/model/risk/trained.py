@@ -13,6 +13,7 @@ from cohortwise.model.risk.calibration import ClinicalTerms, RiskCalibration, Ri
 from cohortwise.model.risk.fitting import Learnt, RiskFit, head_of, raw_scores
 from cohortwise.model.risk.hazard import HazardScore
 from cohortwise.stats.weights import class_means
+from cohortwise.wording import listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,8 +35,8 @@ class RiskModel(Chain):
             head = head_of(linear.of_genes(best_first), best_first)
         selected = fit.prepared.values[:, head.genes]
         ranks = raw_scores(head, selected).argsort().argsort()
-        configuration = ", ".join(
-            [f"{fit.recipe.name} on {len(head.genes):,} genes", *learnt.coding.levels]
+        configuration = f"{fit.recipe.name} on " + listed(
+            [f"{len(head.genes):,} genes", *learnt.coding.levels]
         )
         return cls(
             scale=fit.recipe.steps.scale,
