@@ -1,6 +1,7 @@
 """Held-out studies, batches with skewed classes, another platform, and degraded data."""
 
 from dataclasses import replace
+from itertools import permutations
 from unittest import mock
 
 import cohorts
@@ -70,6 +71,23 @@ def array_to_sequencing(array: cw.Cohort, counts: cw.Cohort) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["way", *METRICS]).groupby("way").mean()
 
 
+def across_platforms(studies: dict[str, cw.Cohort]) -> pd.DataFrame:
+    """Oestrogen receptor status by a frozen model, between studies on unlike scales."""
+    rows = {}
+    for (source, training), (target, test) in permutations(studies.items(), 2):
+        shared = training.expression.columns.intersection(test.expression.columns)
+        training = replace(training, expression=training.expression[shared])
+        test = replace(test, scale=training.scale)
+        ridge = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000)
+        rows[source, target] = {
+            name: cw.evaluate(
+                training, "er", test=test, classifier=model, **HEADLINE_ONLY
+            ).headline["auc"]
+            for name, model in (("auto", "auto"), ("stock ridge", ridge))
+        }
+    return pd.DataFrame(rows).T
+
+
 def most_expressed(cohort: cw.Cohort) -> cw.Cohort:
     genes = cohort.expression.mean().nlargest(MOST_EXPRESSED).index
     return replace(cohort, expression=cohort.expression[genes])
@@ -127,6 +145,10 @@ def main() -> None:
         show(f"Held-out studies, {name}", held_out_studies(cohort))
         show(f"Skewed batches, {name}", skewed_batches(cohort))
     show("Trained on arrays, tested on RNA-seq", array_to_sequencing(array, tuberculosis))
+    breast = {
+        n: cohorts.read(arguments.cohorts, n) for n in ("breast-nki", "breast-vdx", "metabric")
+    }
+    show("Breast cancer platforms, frozen AUC", across_platforms(breast))
     show("Clean data", cost_of_resilience(most_expressed(tuberculosis), tissues))
 
 

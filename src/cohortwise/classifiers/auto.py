@@ -16,11 +16,14 @@ _SQUASH = 2.0
 # SDs past the range seen in training at which a value is taken for a fault. The range holds both
 # states of a marker that is on or off, however rare one is.
 _IMPOSSIBLE = 4.0
+_PLAUSIBLE = 1.0
 # The shares of impossible values between which a sample goes from sound to damaged
 _SOUND, _DAMAGED = 0.02, 0.2
-# The surplus share of genes out on one side that marks another scale, and not noise
-_SHIFTED = 0.3
-_TIE_BREAK = 0.1
+# Faults fall anywhere, but another scale crowds the values just outside the range. These are the
+# ratios of such values to plausible ones between which a sample goes from our scale to another.
+_SAME_SCALE, _OTHER_SCALE = 0.15, 0.35
+# About the score of the clearest training samples
+_CLEAREST = 4.0
 
 
 class AutoClassifier(Classifier):
@@ -33,6 +36,8 @@ class AutoClassifier(Classifier):
 
     An impossible value counts as missing. A sample with many is scored by all its plausible genes
     alike, as ridge regression trained on corrupted copies would, since any marker may be wrong.
+    A sample on another scale is scored linearly instead: leaving out its highest values
+    would put a study's cases below its controls.
 
     Parameters
     ----------
@@ -77,23 +82,17 @@ class AutoClassifier(Classifier):
 
     def _scores(self, values: Floats) -> Floats:
         excess = np.maximum(self.lowest_ - values, values - self.highest_) * self.gains_[0]
-        n_measured = np.maximum(np.isfinite(values).sum(axis=1), 1)
-        # One fault is no sign of more, even among a handful of genes.
-        faults = ((excess > _IMPOSSIBLE).sum(axis=1) - 1) / n_measured
-        damage = np.clip((faults - _SOUND) / (_DAMAGED - _SOUND), 0, 1)[:, None]
-        terms = self._terms(values)
+        terms, n_genes = self._terms(values), values.shape[1]
         terms[np.isnan(terms)] = 0
-        sound = (terms * np.tile(excess <= _IMPOSSIBLE, 2)) @ self.weights_
-        if not damage.any():
-            return sound
-        # Where a whole sample is shifted, its range cuts off the genes that point one way only.
-        outside = np.where(excess >= 1, np.sign(values - self.centres_[0]), 0)
-        shifted = np.abs(outside.sum(axis=1)) / n_measured > _SHIFTED
-        plausible = (excess < 1) & ~shifted[:, None]
-        damaged = (terms[:, : values.shape[1]] * plausible) @ self.even_weights_
-        # Samples of a study in which every gene is off the scale can still be put in order.
-        damaged += _TIE_BREAK * (terms @ self.weights_)
-        return (1 - damage) * sound + damage * damaged
+        scores = (terms * np.tile(excess <= _IMPOSSIBLE, 2)) @ self.weights_
+        if (damage := _damage(excess)[:, None]).any():
+            evenly = (terms[:, :n_genes] * (excess < _PLAUSIBLE)) @ self.even_weights_
+            scores = (1 - damage) * scores + damage * evenly
+        if (foreign := _foreignness(excess)[:, None]).any():
+            unsquashed = (values - self.centres_[0]) * self.gains_[0] * self.gains_[1] / _SQUASH
+            linear = np.where(np.isfinite(values), unsquashed, 0) @ self.weights_[:n_genes]
+            scores = (1 - foreign) * scores + foreign * linear / np.hypot(1, linear / _CLEAREST)
+        return scores
 
     def _terms(self, values: Floats, shares: Floats | None = None) -> Floats:
         """Each gene squashed, then its square, both standardised; learnt when given ``shares``."""
@@ -113,6 +112,24 @@ class AutoClassifier(Classifier):
         z_scores: Floats = standardised(values, 0, 1e-9).astype(precision, copy=False)
         squashed = standardised(np.tanh(z_scores / _SQUASH), 1, 1e-4)
         return np.hstack([squashed, standardised(squashed**2, 2, 1e-4)])
+
+
+def _measured(excess: Floats) -> Integers:
+    return np.maximum(np.isfinite(excess).sum(axis=1), 1)
+
+
+def _damage(excess: Floats) -> Floats:
+    """From 0 to 1 for each sample. One fault is no sign of more, even among a handful of genes."""
+    faults = ((excess > _IMPOSSIBLE).sum(axis=1) - 1) / _measured(excess)
+    return np.interp(faults, (_SOUND, _DAMAGED), (0, 1))
+
+
+def _foreignness(excess: Floats) -> Floats:
+    """From 0 for a sample on the training scale to 1 for one on another."""
+    plausible, measured = (excess < _PLAUSIBLE).sum(axis=1), _measured(excess)
+    outside = (excess <= _IMPOSSIBLE).sum(axis=1) - plausible
+    crowding = np.interp((outside - 1) / plausible.clip(min=1), (_SAME_SCALE, _OTHER_SCALE), (0, 1))
+    return np.where((plausible < 0.1 * measured) & (measured > 1), 1, crowding)
 
 
 def _gene_prior(means: Floats, class_size: float) -> Floats:

@@ -48,9 +48,9 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
     reading.note(f"Genes were taken to be in {axis}: {evidence}.")
     # At the table's end, the header may instead be short of a name further left.
     if nameless and (axis == "rows" or nameless[-1] > max(numeric, default=-1)):
-        raise InputError(
-            f"{table.name} has numbers but no name in column {some(i + 1 for i in nameless)}."
-        )
+        remedy = " If the columns are genes, give --genes-in columns." * (axis == "rows")
+        where = some(i + 1 for i in nameless)
+        raise InputError(f"{table.name} has numbers but no name in column {where}.{remedy}")
     if nameless:
         reading.note(f"Left out {counted(len(nameless), 'gene')} with no id.")
 
