@@ -47,4 +47,57 @@ def test_values_below_the_background_count_as_zero(planted):
     assert scored.equals(cw.predict(cw.train(zeroed, "label", **QUICK), zeroed).predictions)
     made = cw.generate(cohort, "label", repeats=1).cohort.expression
     assert (made >= 0).all(axis=None)
+    labels = cohort.samples["label"]
+    assert (
+        cw.ExpressionClassifier().fit(cohort.expression, labels).score(cohort.expression, labels)
+        > 0.8
+    )
     assert (cw.read(cohort.expression).expression < 0).any(axis=None)
+
+
+def test_a_floor_does_not_turn_silent_genes_into_size_factors(planted):
+    cohort = unlogged(planted(n_genes=600, effect=0, seed=1), np.repeat([1, 3], 20))
+    floored = replace(cohort, expression=cohort.expression.clip(lower=60))
+    assert (
+        cw.signature(
+            floored, "label", folds=3, gene_sets="none", **QUICK | {"inner_folds": 2}
+        ).n_significant
+        == 0
+    )
+
+
+def test_a_blank_sample_is_not_scored_as_any_other(planted):
+    cohort = unlogged(planted(n_genes=300))
+    trained = cw.train(cohort, "label", **QUICK)
+    cohort.expression.iloc[0] = 0.0
+    assert cw.predict(trained, cohort).predictions["unusual"].tolist()[:2] == [True, False]
+
+
+@pytest.mark.parametrize("reference", [0, 12, "controls"])
+def test_qpcr_ratios_give_the_true_fold_change(planted, reference):
+    cohort = planted(n_genes=48, effect=3, markers=1)
+    logs = cohort.expression - 9
+    logs = logs - (logs[:20].mean() if reference == "controls" else reference)
+    result = cw.signature(
+        2**logs, "label", samples=cohort.samples, folds=3, gene_sets="none", jobs=1
+    )
+    top = result.differential.iloc[0]
+    assert (top["gene"], top["log2_fold_change"]) == ("gene0", pytest.approx(3, abs=0.7))
+
+
+def test_raw_cycles_and_uneven_loading_are_pointed_out(planted):
+    cohort = planted(n_genes=48, effect=0)
+    cycles = (35 - cohort.expression).add(np.repeat([0, 1.5], 20), axis=0)
+    result = cw.signature(
+        cycles, "label", samples=cohort.samples, folds=3, gene_sets="none", jobs=1
+    )
+    assert any("qPCR" in note for note in result.notes)
+    assert "Most genes are higher in one class" in result.answer()[1]
+    assert not cw.evaluate(planted(), "label", folds=3, **QUICK).confounding
+
+
+def test_many_genes_that_rise_together_do_not_push_the_others_down(planted):
+    cohort = unlogged(planted(n_genes=1000, markers=200, effect=3, seed=2))
+    tests = cw.signature(cohort, "label", folds=3, gene_sets="none", genes=30, jobs=1).differential
+    others = tests[tests["gene"].str[4:].astype(int) >= 200]
+    assert abs(others["log2_fold_change"].median()) < 0.08

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohortwise import Cohort
+from cohortwise import Cohort, evaluate
 from cohortwise.analyses.patients import find_patients
+from cohortwise.analyses.selection import make_task
+from cohortwise.options.samples import LabelOptions
 
 
 def patients(values, sheet=None, group=None, scale="log"):
@@ -49,3 +51,45 @@ def test_unrelated_samples_stay_apart(random, kind):
         "empty libraries": random.poisson(50, (200, 80)) * (np.arange(200) > 2)[:, None],
     }[kind]
     assert patients(values, scale="counts" if values.min() == 0 else "log") == [*range(200)]
+
+
+def time_course(seed, ids="S{n}", *, own=0.5, patients=16):
+    """Four samples of each patient, who differ by noise of their own and not by class."""
+    rng, patient = np.random.default_rng(seed), np.repeat(np.arange(patients), 4)
+    values = (
+        8 + rng.normal(0, own, (patients, 200))[patient] + rng.normal(0, 0.5, (len(patient), 200))
+    )
+    index = [ids.format(n=n, p=p, t=n % 4) for n, p in enumerate(patient)]
+    sheet = pd.DataFrame({"label": np.where(patient % 2, "case", "control")}, index)
+    return Cohort(pd.DataFrame(values, index).add_prefix("gene"), sheet, "log"), patient
+
+
+def patients_of_task(cohort, **options):
+    return make_task(cohort, LabelOptions(label="label", **options)).samples.patients
+
+
+@pytest.mark.parametrize("ids", ["P{p}_day{t}", "day{t}-P{p}", "P{p}.blood.{t}", "P{p}T{t}"])
+def test_patients_are_found_in_the_sample_ids(ids):
+    cohort, patient = time_course(0, ids)
+    assert (patients_of_task(cohort) == patient).all()
+
+
+@pytest.mark.parametrize("heading", ["mouse", "PatientName", "pid", "Proband", "Nr"])
+def test_patients_are_found_under_any_heading(heading):
+    cohort, patient = time_course(1)
+    cohort.samples[heading] = patient + 100
+    assert (patients_of_task(cohort) == patient).all()
+    assert not evaluate(cohort, "label", genes=200, augment="none", folds=4, jobs=1).beats_chance
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_groups_whose_members_are_unalike_are_not_patients(seed):
+    cohort, patient = time_course(seed, "P{p}_{t}", own=0)
+    cohort.samples["score"] = patient
+    assert len(set(patients_of_task(cohort))) == len(patient)
+
+
+def test_a_named_group_is_not_second_guessed():
+    cohort, patient = time_course(0, "P{p}_day{t}")
+    cohort.samples["animal"] = range(len(patient))
+    assert len(set(patients_of_task(cohort, group="animal"))) == len(patient)

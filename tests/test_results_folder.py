@@ -9,27 +9,28 @@ def results(planted):
     return trained, cw.predict(trained, planted(seed=1))
 
 
-@pytest.mark.parametrize(
-    ("name", "holds_results"),
-    [
-        ("predictions.csv", True),
-        ("predictions.csv", False),
-        ("report.html", False),
-        ("summary.json", False),
-    ],
-)
-def test_a_file_of_the_users_own_is_never_replaced(results, tmp_path, name, holds_results):
-    trained, predicted = results
-    if holds_results:
-        cw.write(trained, tmp_path)
+def assert_refused_and_untouched(result, folder, message):
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    with pytest.raises(cw.InputError, match=message):
+        cw.write(result, folder)
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["predictions.csv", "report.html", "summary.json"])
+def test_a_file_of_the_users_own_is_never_replaced(results, tmp_path, name):
     (tmp_path / name).write_text("mine")
-    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    with pytest.raises(cw.InputError, match=f"{name} is not an earlier result"):
-        cw.write(predicted, tmp_path)
-    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+    assert_refused_and_untouched(results[1], tmp_path, f"not replaced: {name}")
 
 
-def test_commands_can_take_turns_in_one_folder(results, tmp_path):
-    for result in (*results, *results, results[1], results[0]):
-        cw.write(result, tmp_path)
-    assert {"model.cohortwise", "predictions.csv"} < {file.name for file in tmp_path.iterdir()}
+def test_a_rerun_replaces_its_files_unless_they_were_edited(results, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for _ in range(2):
+        cw.write(results[1], tmp_path)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+    (tmp_path / "predictions.csv").write_text("with my remarks")
+    assert_refused_and_untouched(results[1], tmp_path, "edited.*predictions.csv")
+
+
+def test_another_commands_results_are_not_replaced(results, tmp_path):
+    cw.write(results[0], tmp_path)
+    assert_refused_and_untouched(results[1], tmp_path, "holds the results of train")

@@ -169,7 +169,7 @@ def test_where_and_unlabelled_samples(planted):
     cohort = with_columns(cohort, label=cohort.samples["label"].mask(np.arange(36) < 2))
     result = quick(cohort, where="LABEL!=Type2")
     assert result.setup.class_sizes == {"case": 12, "control": 10}
-    assert any("2 samples have no" in note for note in result.notes)
+    assert any("2 samples with no" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(

@@ -155,3 +155,16 @@ def test_two_studies_that_happen_to_agree_give_no_narrow_interval(study):
     )
     assert result.headline["sensitivity"] == 1
     assert result.headline["sensitivity_low"] < 0.5
+
+
+def test_a_signature_names_the_batch_that_it_may_be_of(study):
+    cohort = joined(study(0, (18, 3), effect=0), study(1, (3, 18), effect=0))
+    cohort = replace(cohort, samples=cohort.samples.rename(columns={"lab": "seq_batch"}))
+    result = cw.signature(cohort, "label", folds=3, gene_sets="none", jobs=1)
+    assert '"seq_batch" alone tells the label' in result.answer()[1]
+
+
+def test_two_studies_are_enough_to_name_a_panel(study):
+    cohort = joined(*(study(n, shift=0.2, effect=3) for n in range(2)))
+    panel = cw.signature(cohort, "label", study="lab", gene_sets="none", jobs=1).panel
+    assert panel["gene"][0] in ("gene0", "gene1", "gene2", "gene3")

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 from scipy.sparse import csr_matrix
 
 from cohortwise import InputError, read
@@ -216,3 +217,12 @@ def test_arrayexpress_table_with_sdrf(write):
     cohort = read(table, sdrf, table="signal")
     assert cohort.expression["2_at"].tolist() == [7.5, 8.5]
     assert cohort.samples["disease"].tolist() == ["cancer", "normal"]
+
+
+def test_a_matrix_inside_a_list_in_an_r_file(tmp_path):
+    table = pd.DataFrame(
+        {"sample": ["a", "b"], "TP53": [5.0, 9.0], "MYC": [7.0, 2.0]}, index=[1, 2]
+    )
+    table = table.astype({"sample": "string"})
+    rdata.write_rda(tmp_path / "study.rda", {"study": {"X": table, "Y": np.arange(2)}})
+    assert read(tmp_path / "study.rda").expression["MYC"].to_dict() == {"a": 7, "b": 2}

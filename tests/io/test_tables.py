@@ -230,3 +230,14 @@ def test_a_gene_column_with_no_name_is_left_out_unless_the_header_may_be_short(w
     assert noted(cohort, "1 gene with no id")
     with pytest.raises(InputError, match="no name in column 5"):
         read(write("sample,label,TP53,MYC,\n" + rows))
+
+
+def test_a_long_table_is_told_to_be_pivoted(write):
+    rows = [f"{sample},{gene},2{n}.5" for sample in "abc" for n, gene in enumerate(("IL6", "TNF"))]
+    with pytest.raises(InputError, match="Pivot"):
+        read(write("\n".join(["Sample Name,Target Name,CT", *rows])))
+
+
+def test_nanostring_controls_are_not_genes(write):
+    cohort = read(write("Name,a,b\nTP53,5,9\nMYC,7,2\nPOS_A,900,800\nNEG_B(0),1,2\n"))
+    assert list(cohort.expression) == ["TP53", "MYC"]

@@ -1,20 +1,31 @@
 """Which samples come from one patient, and so must share a fold."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from cohortwise.arrays import Integers
 from cohortwise.cohort import Cohort
+from cohortwise.io.headings import names_batches
 from cohortwise.io.merge_record import SAME_AS
 from cohortwise.options.reading import UNLOGGED
-from cohortwise.stats.relatedness import find_copies, linked_groups, sharing
+from cohortwise.stats.relatedness import find_copies, linked_groups, nearest_in_class, sharing
 
 _PATIENT_COLUMN = re.compile(
-    r"(patient|subject|donor|individual|participant|case(?=id))(id|identifier|no|number|barcode)?"
-    r"|bcrpatientbarcode|usubjid"
+    r"(patient|subject|donor|individual|participant|volunteer|person|animal|mouse|rat|case(?=id))"
+    r"(id|identifier|no|nr|num|number|code|name|barcode)?|(p|pt|pat|subj)id|bcrpatientbarcode|usubjid"
 )
+_ID_PARTS = {
+    "start": r"^(.+)[-_. ][^-_. ]+$",
+    "first part": r"^([^-_. ]+)[-_. ]",
+    "end": r"^[^-_. ]+[-_. ](.+)$",
+    "stem": r"^(\D*\d+)[A-Za-z]+\d*$",
+}
+FEWEST_PATIENTS = 3
+_FEWEST_GROUPS, _LARGEST_GROUP = 6, 20
 _NOBODY = r"(?i)unknown|missing|none|not available|[-?.]"
 _TCGA_PATIENT = r"(?i)^TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?:$|[-._])"
 
@@ -64,6 +75,33 @@ def find_patients(cohort: Cohort, group: str | None) -> tuple[Integers, tuple[st
     return linked_groups(links, len(ids)), tuple(notes)
 
 
+def unnamed_patients(
+    cohort: Cohort, patients: Integers, labels: Integers, study: str | None
+) -> tuple[Integers, list[str]]:
+    """The patients, joined further by a column or a part of the ids that behaves as patients do.
+
+    That is, it makes small groups of one class whose members resemble each other. Split over
+    folds, each would be recognised by its others, and pure noise would score perfectly.
+    """
+    nearest = None
+    for source, keys in _possible_patients(cohort, study):
+        links = np.vstack([sharing(keys), sharing(pd.Series(patients))])
+        joined = linked_groups(links, len(labels))
+        if not _are_small_pure_groups(joined, labels) or joined.max() == patients.max():
+            continue
+        if nearest is None:
+            nearest = nearest_in_class(
+                cohort.expression.to_numpy(), labels, unlogged=cohort.scale in UNLOGGED
+            )
+        if _keep_together(joined, patients, labels, nearest):
+            return joined, [
+                f"Samples that share {source} have one class and resemble each other, so they are "
+                f"taken for one patient: {len(labels):,} samples, {joined.max() + 1:,} patients. "
+                "If that is wrong, name the patients with --group."
+            ]
+    return patients, []
+
+
 def near_duplicates(cohort: Cohort) -> pd.DataFrame:
     """Pairs of profiles far more alike than those of two patients.
 
@@ -92,6 +130,43 @@ def _patient_columns(cohort: Cohort) -> list[str]:
         and column.nunique() > 2
         and (column.nunique() >= 8 or all(re.search(r"\d|^.$", str(v)) for v in column.dropna()))
     ]
+
+
+def _possible_patients(cohort: Cohort, study: str | None) -> Iterator[tuple[str, pd.Series]]:
+    """Columns of ids, which have digits as kinds of tissue do not; then parts of the sample ids."""
+    for name, column in cohort.samples.items():
+        is_batch = names_batches(str(name)) or str(name).casefold() == (study or "").casefold()
+        if not is_batch and _FEWEST_GROUPS <= column.nunique() < column.count():
+            keys = cohort.categories(name)
+            if keys.dropna().str.contains(r"\d").all():
+                yield f'a value of "{name}"', keys
+    ids = cohort.samples.index.to_series().astype("str")
+    for part, pattern in _ID_PARTS.items():
+        keys = ids.str.extract(pattern)[0]
+        if keys.notna().any():
+            yield f'the {part} of their id (such as "{keys.dropna().iloc[0]}")', keys
+
+
+def _are_small_pure_groups(groups: Integers, labels: Integers) -> bool:
+    sizes = np.bincount(groups)
+    pairs = np.unique(np.column_stack([groups, labels]), axis=0)
+    return bool(
+        len(pairs) == len(sizes)
+        and np.bincount(pairs[:, 1]).min() >= FEWEST_PATIENTS
+        and (sizes > 1).sum() >= _FEWEST_GROUPS
+        and np.median(sizes[groups]) <= _LARGEST_GROUP
+    )
+
+
+def _keep_together(groups: Integers, known: Integers, labels: Integers, nearest: Integers) -> bool:
+    """Whether far more samples have their nearest neighbour in their group than chance gives."""
+    first, second = nearest[known[nearest[:, 0]] != known[nearest[:, 1]]].T
+    chances = (np.bincount(groups)[groups[first]] - 1) / (np.bincount(labels)[labels[first]] - 1)
+    hits, n_tried = (groups[first] == groups[second]).sum(), (chances > 0).sum()
+    if hits < max(n_tried / 4, 2 * chances.sum(), 1):
+        return False
+    # Neighbours are often mutual, so two hits count as one.
+    return bool(bdtrc(hits // 2 - 1, n_tried // 2, chances.sum() / n_tried) < 0.01)
 
 
 def _not_yet_linked(pairs: Integers, links: Integers, n_samples: int) -> Integers:

@@ -24,7 +24,7 @@ from cohortwise.model.chain import Chain
 from cohortwise.model.explanation import contributions
 from cohortwise.model.trained import Model
 from cohortwise.options.predict import PredictOptions
-from cohortwise.options.reading import Scale
+from cohortwise.options.reading import UNLOGGED, Scale
 from cohortwise.stats.metrics import stated_prior
 from cohortwise.stats.survival.outcomes import HIGH
 
@@ -59,7 +59,7 @@ def predict(model: Any, cohort: Any, **given: Any) -> Prediction:
     measured = np.isfinite(values[:, model.positions])
     in_file = measured.any(axis=0)
     signal_kept = _check_genes(model, in_file, options.min_coverage)
-    if model.scale == "counts":
+    if model.scale in UNLOGGED:
         measured &= (np.nansum(values, axis=1) > 0)[:, None]
 
     numeric = {name: known is None for name, known in model.coding.levels.items()}
@@ -90,7 +90,7 @@ def predict(model: Any, cohort: Any, **given: Any) -> Prediction:
             "coverage": coverage,
             "signal_kept": own_signal,
             "distance": distance,
-            "unusual": (distance > 1) | (np.minimum(coverage, own_signal) < options.min_coverage),
+            "unusual": ~(distance <= 1) | (np.minimum(coverage, own_signal) < options.min_coverage),
         }
     )
     drivers = None
@@ -115,7 +115,7 @@ def _open(given: Any) -> tuple[Any, dict[str, str]]:
     if isinstance(given, str | PathLike):
         file = storage.locate(given)
         given = storage.load(file)
-        inputs = checksum(file)
+        inputs = {str(file.resolve()): checksum(file)}
     model = getattr(given, "model", given)
     if not isinstance(model, Chain):
         raise InputError(f"predict takes a model from train first, not a {type(model).__name__}.")

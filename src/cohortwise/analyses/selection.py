@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
-from cohortwise.analyses.patients import find_patients
+from cohortwise.analyses.patients import FEWEST_PATIENTS, find_patients, unnamed_patients
 from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
@@ -16,15 +16,17 @@ from cohortwise.errors import InputError
 from cohortwise.model.samples import Samples
 from cohortwise.options.samples import LabelOptions
 from cohortwise.stats.splits import patients_per_class
+from cohortwise.wording import counted, some
 
-FEWEST_PATIENTS = 3
 _MOST_CATEGORIES = 30
 
 _CASE = re.compile(
     r"(.*[\W_])?pos(itive)?|.*\+|yes|true|1|cases?|tumou?r|cancer|diseased?|responder", re.I
 )
 _CONTROL = re.compile(
-    r"(.*[\W_])?neg(ative)?|.*-|no|false|0|controls?|normal|healthy|wt|wild.?type|non.+|not?[\W_].+",
+    r"(.*[\W_])?neg(ative)?|.*-|no|false|0|controls?|normal|healthy|wt|wild.?type|non.+"
+    r"|not?[\W_].+|ctrl|benign|mock|sham|vehicle|placebo"
+    r"|un(infected|treated|affected|exposed|stimulated|vaccinated|mutated)",
     re.I,
 )
 
@@ -81,10 +83,12 @@ def labelled(cohort: Cohort, label: str) -> Cohort:
         raise InputError(f'No sample has a value of "{label}".')
     blank = has_label & without_values(cohort)
     if n_unlabelled := (~has_label).sum():
-        cohort = cohort.noting(f'{n_unlabelled} samples have no "{label}" and are left out.')
+        cohort = cohort.noting(f'Left out {counted(n_unlabelled, "sample")} with no "{label}".')
     if blank.any():
-        names = ", ".join(cohort.samples.index[blank][:5])
-        cohort = cohort.noting(f"{blank.sum()} samples have no values and are left out ({names}).")
+        names = some(cohort.samples.index[blank], 5)
+        cohort = cohort.noting(
+            f"Left out {counted(blank.sum(), 'sample')} with no values: {names}."
+        )
     return cohort.subset(has_label & ~blank)
 
 
@@ -96,6 +100,9 @@ def make_task(cohort: Cohort, options: LabelOptions, covariates: Sequence[str] =
     classes = list(names)
     patients, patient_notes = find_patients(cohort, options.group)
     _check_classes(options.label, classes, patients_per_class(labels, patients))
+    if not options.group:
+        patients, inferred = unnamed_patients(cohort, patients, labels, options.study)
+        patient_notes += tuple(inferred)
     positive, positive_notes = _positive_class(classes, np.bincount(labels), options.positive)
     studies, study_names = coded_studies(cohort, options.study)
     clinical = clinical_columns(cohort, covariates, options.label)

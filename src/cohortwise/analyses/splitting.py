@@ -120,9 +120,9 @@ def _by_study(task: Task, given: set[str], rng: np.random.Generator) -> Design:
     about_auc = []
     if (mixed := sum(len(np.unique(labels[split.test])) > 1 for split in splits)) < len(splits):
         rests = (
-            f"the {mixed} of {len(splits)} that hold"
+            f"the {mixed} of {len(splits)} with"
             if mixed
-            else "pairs across them, as none holds"
+            else "pairs across them, as there is none with"
         )
         about_auc.append(f"Of the studies, the AUC rests on {rests} more than one class.")
     return Design(

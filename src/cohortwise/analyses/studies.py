@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cohortwise.analyses.selection import FEWEST_PATIENTS, Task
+from cohortwise.analyses.patients import FEWEST_PATIENTS
+from cohortwise.analyses.selection import Task
 from cohortwise.arrays import Mask
 from cohortwise.model.failures import CannotFit, failure_notes
 from cohortwise.model.recipe import Recipe

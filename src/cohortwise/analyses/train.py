@@ -102,7 +102,7 @@ def train(cohort: Any, label: str | None = None, **given: Any) -> Training | Ris
     task = make_task(cohort, options, options.covariates)
     recipe = make_recipe(options, cohort.scale, task.samples.values.shape[1])
     notes = check_feasible(task, recipe, [np.arange(len(task.samples.labels))])
-    notes += confounding_notes(task, options.study)
+    notes += confounding_notes(task, recipe, options.study)
     with progress.task("Training"), whole_machine((recipe, task.samples), options):
         fit = best_fit(recipe, recipe.candidates, task.samples, options.seed)
         model = Model.from_fit(

@@ -45,7 +45,7 @@ def _run(command: Command, given: dict[str, Any]) -> None:
     arguments = [_alone(given.pop(argument.name)) for argument in command.arguments]
     options = with_files({name: _alone(value) for name, value in given.items()})
     out = Path(str(options.pop("out", Path(DEFAULT_OUT, command.name))))
-    _check_writable(out)
+    _check_folder(out, "evaluate" if command.name == "demo" else command.name)
     unfinished = out / ".unfinished"
     if "cache" in command.options.model_fields:
         options.setdefault("cache", unfinished)
@@ -68,11 +68,14 @@ def _alone(value: Any) -> Any:
     return value
 
 
-def _check_writable(out: Path) -> None:
+def _check_folder(out: Path, command: str) -> None:
     """Find out before the work, not after it."""
+    from cohortwise.report.folder import replaceable_files  # --help does without pandas
+
     nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"Cannot write to {out}: {nearest} is not a folder that you can write in.")
+    replaceable_files(out, command)
 
 
 @contextmanager

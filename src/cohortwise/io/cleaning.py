@@ -20,6 +20,7 @@ from cohortwise.wording import counted, some
 _COUNTER = re.compile(
     r"N_(unmapped|multimapping|noFeature|ambiguous)|X?__\w+"
     r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+    r"|(POS|NEG)_[A-H](\s?\([\d.]+\))?"
 )
 
 
@@ -29,7 +30,7 @@ def clean(draft: Draft, reading: Reading) -> None:
     counters = np.array([bool(_COUNTER.fullmatch(gene)) for gene in genes], dtype=bool)
     if counters.any():
         reading.note(
-            "The aligner's counters are not genes, and went to the sample sheet: "
+            "Aligners' counters and control probes are not genes, and went to the sample sheet: "
             f"{some(draft.genes.index[counters], 5)}."
         )
     facts = find_sheet_columns(draft.values, genes, draft.samples, reading.options.sheet_columns)

@@ -41,7 +41,7 @@ class Reading:
     def record(self, path: Path) -> None:
         """Keep the checksum of a file that the cohort rests on."""
         if str(path.resolve()) not in self.inputs:
-            self.inputs |= checksum(path)
+            self.inputs[str(path.resolve())] = checksum(path)
 
     def choose(self, kind: str, names: Sequence[str], default: str | None = None) -> str:
         """The part of a file that ``--table`` names, else the default, else the only one."""
@@ -61,10 +61,10 @@ class Reading:
         return default
 
 
-def checksum(path: Path) -> dict[str, str]:
-    """A file's entry among a result's inputs: its SHA-256, by its full path."""
+def checksum(path: Path) -> str:
+    """A file's SHA-256."""
     try:
         with path.open("rb") as file:
-            return {str(path.resolve()): hashlib.file_digest(file, "sha256").hexdigest()}
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None

@@ -41,6 +41,11 @@ names_totals = _heading("(grand|row|column)?(totals?|sums?|means?)|average|avg|m
 names_one_measurement = _heading(
     "(raw|read|expected|est)?counts?|reads|values?|expr(ession)?|signal|intensity|tpm|[fr]pkm|cpm"
 )
+names_batches = _heading(
+    "(site|lab|cohort|series|run|lane|chip)(id)?"
+    "|.*(study|batch|dataset|cent(er|re)|hospital|plate|platform|flowcell)(id|no|number|name|code)?"
+    "|batch.*"
+)
 describes_genes = _heading(
     f"{_GENE}|(gene|transcript|exon|effective|eff|feature)?(length|width|size)(bp|kb)?"
     "|chr|chrom|chromosome(name)?|seqnames?|contig|strand|cytoband|band|position|coordinates?"

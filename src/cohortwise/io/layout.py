@@ -1,6 +1,6 @@
 """Find the ids, the measurements and the annotations in a table, and turn it samples x genes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from cohortwise.io.merge_record import TOLD, TOLD_HEADING
 from cohortwise.io.orientation import Axis, find_genes_axis
 from cohortwise.io.table import Table
 from cohortwise.wording import counted, some
+
+_MOST_IN_A_LONG_TABLE = 20
 
 
 def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
@@ -36,6 +38,7 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
     corner = "" if id_column is None else table.headings[id_column]
     names = [table.headings[i] for i in numeric]
     _refuse_sample_sheet(table, ids, names, [table.headings[i] for i in words], reading)
+    _refuse_long_table(table, numeric)
     if id_column is None:
         may_be_samples = not words and share_of_genes(names) < 0.3
         if reading.options.genes_in == "rows" or may_be_samples:
@@ -232,6 +235,28 @@ def _refuse_unnamed_genes(table: Table, names: Sequence[str], reading: Reading) 
         raise InputError(
             f"{table.name} has no column of ids. Add one that names the genes; or, if each row "
             "is a sample, give --genes-in columns."
+        )
+
+
+def _refuse_long_table(table: Table, numeric: Sequence[int]) -> None:
+    """A row for each sample and gene, as qPCR machines write it, would pass for one sample."""
+
+    def repeating(is_named: Callable[[str], bool]) -> Iterator[str]:
+        for i, name in enumerate(table.headings):
+            if (
+                i not in numeric
+                and is_named(name)
+                and 1 < len(set(table.column(i))) <= table.n_rows / 2
+            ):
+                yield name
+
+    if len(numeric) > _MOST_IN_A_LONG_TABLE:
+        return
+    sample = next(repeating(headings.names_samples), None)
+    if sample and (gene := next(repeating(headings.names_genes), None)):
+        raise InputError(
+            f'{table.name} has a row for each "{sample}" and "{gene}". Pivot it, so that each '
+            "gene has one row and each sample one column."
         )
 
 

@@ -17,6 +17,10 @@ DESCRIPTIONS: dict[Scale, str] = {
     "zscore": "z-scores",
 }
 SCALE_NOTE = "Read as "
+_ABOUT_CYCLES = (
+    " If they are qPCR cycles (Ct), every fold change has the wrong sign and loading is not "
+    "removed: give the reference genes' Ct minus each gene's instead."
+)
 _CELLS_EXAMINED = 200_000
 # log2 of a billion reads: no count or intensity has a higher logarithm.
 HIGHEST_LOG = 30
@@ -35,10 +39,8 @@ def settle_scale(
     if given is None:
         if declared:
             seen, evidence = declared, "the file says so"
-        return (
-            seen,
-            f"{SCALE_NOTE}{DESCRIPTIONS[seen]}: {evidence}. If that is wrong, give --scale.",
-        )
+        note = f"{SCALE_NOTE}{DESCRIPTIONS[seen]}: {evidence}. If that is wrong, give --scale."
+        return seen, note + _ABOUT_CYCLES * (seen == "log" and _could_be_cycles(values))
     unlogged = given in UNLOGGED
     looks_logged = seen in ("log", "zscore")
     if unlogged and (given == "counts" or looks_logged) and np.nanmin(values) < 0:
@@ -88,6 +90,11 @@ def _recognise(values: Floats) -> tuple[Scale, str]:
         return "zscore", f"centred on 0 with a standard deviation near 1; {span}"
     top, middle = np.quantile(np.abs(seen), [0.999, 0.5])
     centred = (seen < 0).mean() > 0.3 and middle < 5
+    if lowest > 0 and top <= 100 and _spread_grows_with_level(some_genes):
+        return (
+            "linear",
+            f"{span}, and each gene's spread grows with its level, as that of ratios does",
+        )
     if centred or top <= HIGHEST_LOG or (top <= 100 and top < 3 * middle):
         return "log", f"{span}, without the long upper tail of unlogged values"
     # Reads that map to one gene only leave many estimated counts whole; scaling leaves none.
@@ -96,6 +103,24 @@ def _recognise(values: Floats) -> tuple[Scale, str]:
     if lowest == 0 and whole > 0.25:
         return "counts", f"estimated counts, as {whole:.0%} of the small ones are whole; {span}"
     return "linear", f"{span}, with a long upper tail, and are not counts of reads"
+
+
+def _spread_grows_with_level(values: Floats) -> bool:
+    """Small unlogged values, such as ratios and 2^-ΔCt, are skewed even in the highest genes."""
+    values = values[:, np.isfinite(values).mean(axis=0) > 0.8]
+    if min(values.shape) < 8:
+        return False
+    means = np.nanmean(values, axis=0)
+    highest = means >= np.quantile(means, 0.75)
+    deviations = values[:, highest] - means[highest]
+    sds = np.nanstd(deviations, axis=0).clip(min=1e-300)
+    skews = np.nanmean((deviations / sds) ** 3, axis=0)
+    return bool(np.median(sds / means[highest]) > 0.25 and np.median(skews) > 0.4)
+
+
+def _could_be_cycles(values: Floats) -> bool:
+    low, high = np.nanquantile(values[:50], [0.05, 0.95]) if values.shape[1] <= 1000 else (0, 0)
+    return bool(low > 14 and 24 < high <= 45)
 
 
 def _rounded(value: float) -> str:

@@ -66,7 +66,7 @@ class ExpressionClassifier(ClassifierMixin, GeneEstimator):
         scale = self.scale or read(pd.DataFrame(values).add_prefix("x")).scale
         recipe = make_recipe(options, scale, values.shape[1])
         training = Samples(
-            values,
+            _floored(values, scale),
             labels,
             patients=np.arange(len(labels))
             if groups is None
@@ -90,6 +90,11 @@ class ExpressionClassifier(ClassifierMixin, GeneEstimator):
         return self.classes_[called]
 
     def _decide(self, X: Any) -> tuple[Floats, Integers]:
-        values = self._align_genes(X)
+        values = _floored(self._align_genes(X), self.model_.scale)
         scores = self.model_.scores(self.model_.select(values))
         return self.model_.calibration.decide(scores, np.empty((len(scores), 0)))
+
+
+def _floored(values: Floats, scale: str) -> Floats:
+    """Linear values below the background count as zero."""
+    return values.clip(min=0) if scale == "linear" else values

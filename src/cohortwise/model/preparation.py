@@ -20,7 +20,7 @@ from cohortwise.stats.ranking import rank_genes
 # With fewer genes, a sample's depth cannot be told from the biology in them.
 FEWEST_GENES_TO_NORMALISE = 20
 # A smaller table of linear values is a chosen panel, and usually normalised before it was cut.
-_FEWEST_LINEAR_GENES = 1000
+_FEWEST_LINEAR_GENES = 200
 # Of a genome's genes. Adding 1 before the log suits values of this size.
 _MEAN_TPM = 50
 
@@ -88,8 +88,7 @@ class Prepared:
 def usual_normalisation(scale: Scale, n_genes: int) -> str:
     """The step that removes each sample's depth or brightness, or "none"."""
     if scale == "linear" and n_genes >= _FEWEST_LINEAR_GENES:
-        # TMM's weights assume counts of reads; this gives the same at any brightness.
-        return "median-of-ratios"
+        return "brightness"
     return "tmm" if scale == "counts" and n_genes >= FEWEST_GENES_TO_NORMALISE else "none"
 
 
@@ -125,12 +124,10 @@ def prepare(
         steps.append(STEPS[method]())
         prepared = steps[-1].fit_transform(prepared)
     if unlogged and options.log and method != "ranks":
-        is_tiny = recipe.scale == "linear" and (mean := np.nanmean(prepared)) < 1
-        if is_tiny:
-            notes.append(
-                "Values are mostly far below 1, so their log adds 2% of their mean, not 1."
-            )
-        steps.append(STEPS["log2"](float(mean / _MEAN_TPM) if is_tiny else 1.0))
+        offset = log_offset(prepared) if recipe.scale == "linear" else 1.0
+        if offset < 1:
+            notes.append("The values are small, so less than 1 is added before their logarithm.")
+        steps.append(STEPS["log2"](offset))
         prepared = steps[-1].fit_transform(prepared)
     if np.isnan(prepared).any():
         prepared = STEPS["impute"]().fit_transform(prepared)
@@ -144,6 +141,14 @@ def prepare(
     same_depth = np.full(len(labels), filtered.sum(axis=1).mean()) if method == "none" else None
     depths = getattr(steps[0], "training_depths_", same_depth) if steps else same_depth
     return preparation, Prepared(prepared, labels, studies, barred, filtered, depths)
+
+
+def log_offset(values: Floats) -> float:
+    """What to add to linear values before the logarithm: 1 would flatten ratios and proportions."""
+    if (lowest := float(np.fmin.reduce(values, axis=None))) > 0:
+        return min(lowest, 1.0)
+    mean = float(np.nanmean(values))
+    return mean / _MEAN_TPM if 0 < mean < 1 else 1.0
 
 
 def _differential(values: Floats, labels: Integers, fdr: float, log2_fold: float) -> Mask:

@@ -40,9 +40,11 @@ class AnnotateOptions(RunOptions, SampleOptions):
     """The number of top genes for each classifier but profile, which uses all."""
     parameters: Parameters = Field({})
     """Set a classifier's parameter, as in mlp.epochs=100. May be repeated."""
-    normalise: Literal["auto", "none", "cpm", "upper-quartile", "tmm", "median-of-ratios"] = "auto"
-    """How counts and linear values are made comparable; auto is cpm for counts, and for
-    linear values of 1,000 genes or more."""
+    normalise: Literal[
+        "auto", "none", "cpm", "upper-quartile", "tmm", "median-of-ratios", "brightness"
+    ] = "auto"
+    """How counts and linear values are made comparable; auto is cpm for counts, and brightness
+    for linear values of 200 genes or more."""
     max_zero_share: Share = 1.0
     """Drop genes that are zero in more than this share of the training samples."""
     log: bool = True

@@ -59,10 +59,10 @@ class PreparationOptions(Options):
     min_sd: NonNegativeFloat | None = None
     """Drop genes with a lower standard deviation, on the log scale."""
     normalise: Literal[
-        "auto", "none", "cpm", "upper-quartile", "tmm", "median-of-ratios", "ranks"
+        "auto", "none", "cpm", "upper-quartile", "tmm", "median-of-ratios", "brightness", "ranks"
     ] = "auto"
-    """How samples are made comparable; auto is tmm for counts, and median-of-ratios for
-    linear values of 1,000 genes or more."""
+    """How samples are made comparable; auto is tmm for counts, and brightness for
+    linear values of 200 genes or more."""
     log: bool = True
     """Take log2(x + 1) of counts and linear values. Other scales are never logged."""
     standardise: Literal["zscore", "minmax", "none"] = "zscore"

@@ -9,6 +9,7 @@ STEPS = Registry(
         "cpm": "depth:CountsPerMillion",
         "upper-quartile": "depth:UpperQuartile",
         "tmm": "depth:TMM",
+        "brightness": "depth:Brightness",
         "median-of-ratios": "depth:MedianOfRatios",
         "log2": "log2:Log2",
         "ranks": "ranks:WithinSampleRanks",

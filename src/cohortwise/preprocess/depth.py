@@ -8,8 +8,10 @@ from cohortwise.arrays import Floats
 from cohortwise.errors import InputError
 from cohortwise.preprocess.base import NonNegativeStep
 from cohortwise.stats import size_factors
-from cohortwise.stats.moments import gene_means
+from cohortwise.stats.moments import gene_means, gene_sds
 from cohortwise.stats.size_factors import geometric_mean, totals
+
+_SHARE_AT_A_FLOOR = 0.01
 
 
 class DepthNormaliser(NonNegativeStep):
@@ -145,3 +147,40 @@ class MedianOfRatios(DepthNormaliser):
 
     def _measure(self, counts: Floats) -> Floats:
         return size_factors.median_ratios(counts, self.reference_)
+
+
+class Brightness(MedianOfRatios):
+    """The median of ratios for intensities, which may have been raised to a floor.
+
+    Scaled like the rest, a floor would turn each silent gene into a copy of the size factors. So
+    it takes no part in them, and afterwards all samples get one floor: that of the dimmer ones.
+    """
+
+    def _fit(self, values: Floats, y: Any) -> None:
+        lowest = float(np.fmin.reduce(values, axis=None))
+        self.floor_ = lowest if (values == lowest).mean() >= _SHARE_AT_A_FLOOR else 0.0
+        super()._fit(self._above_floor(values), y)
+        gains = self.typical_depth_ / self.training_depths_
+        self.common_floor_ = self.floor_ * float(np.nanquantile(gains, 0.9))
+
+    def _freeze(self, counts: Floats) -> None:
+        """Only the steadier half of the genes: many that rise together would pull the median."""
+        super()._freeze(counts)
+        used = np.flatnonzero(self.reference_)
+        if len(used) >= 2 * size_factors.FEWEST_REFERENCE_GENES:
+            depths = self._measure(counts)[:, None]
+            sds = gene_sds(np.log(np.where(counts[:, used] > 0, counts[:, used], np.nan) / depths))
+            self.reference_[used[sds > np.median(sds)]] = 0
+
+    def _depths(self, counts: Floats) -> Floats:
+        return super()._depths(self._above_floor(counts))
+
+    def _transform(self, values: Floats) -> Floats:
+        return np.maximum(super()._transform(self._above_floor(values)), self.common_floor_)
+
+    def _transform_training(self, values: Floats) -> Floats:
+        scaled = super()._transform_training(self._above_floor(values))
+        return np.maximum(scaled, self.common_floor_)
+
+    def _above_floor(self, values: Floats) -> Floats:
+        return np.where(values <= self.floor_, 0, values) if self.floor_ else values

@@ -14,6 +14,7 @@ _NAMES = {
     "upper-quartile": "the upper quartile",
     "tmm": "the trimmed mean of M values",
     "median-of-ratios": "the median of ratios",
+    "brightness": "the median of ratios over the steadier half of the genes",
     "ranks": "within-sample ranks",
     "limma": "limma's moderated t",
     "voom": "limma-voom's moderated t",
@@ -127,7 +128,8 @@ def describe_preparation(setup: Setup) -> list[str]:
     if setup.normalisation != "none":
         sentences.append(f"Samples were normalised by {_NAMES[setup.normalisation]}.")
     if recipe.scale in UNLOGGED and options.log and setup.normalisation != "ranks":
-        sentences.append("Values were transformed by log2(x + 1).")
+        less = ", with less than 1 added if they were small" * (recipe.scale == "linear")
+        sentences.append(f"Values were transformed by log2(x + 1){less}.")
     scaled = {"zscore": " and standardised", "minmax": " and scaled from 0 to 1", "none": ""}
     if recipe.ranking == "fcbf":
         ranked = (

@@ -13,8 +13,10 @@ import numpy as np
 from cohortwise.analyses.result import Result
 from cohortwise.errors import InputError
 from cohortwise.io.atomic import staged
+from cohortwise.io.context import checksum
 from cohortwise.io.csv_output import write_csv
 from cohortwise.registry import Registry
+from cohortwise.report.folder import SUMMARY, refuse_to_replace, replaceable_files
 from cohortwise.report.page import Page, render
 
 PAGES = Registry(
@@ -32,7 +34,6 @@ PAGES = Registry(
         "train": "training:page",
     },
 )
-_SUMMARY = "summary.json"
 _LIBRARIES = ("cohortwise", "numpy", "scipy", "pandas", "scikit-learn", "jax")
 
 
@@ -40,10 +41,10 @@ def write(result: Result, folder: str | PathLike[str]) -> Path:
     """Write a result into a folder, and return the path of its report.
 
     Earlier files there are replaced only once all the new ones are complete. A file that the
-    result was read from, or that cohortwise did not write, is never replaced.
+    result was read from, or that the same command did not leave as it is, is never replaced.
     """
     folder, page = Path(folder), PAGES[result.command](result)
-    ours, outdated = _earlier_files(folder, result.command)
+    earlier = replaceable_files(folder, result.command)
     with staged(folder) as staging:
         for name, fitted in result.estimators().items():
             from cohortwise.model.storage import save  # scikit-learn is slow to import
@@ -53,38 +54,19 @@ def write(result: Result, folder: str | PathLike[str]) -> Path:
             write_csv(table, staging / name)
         html = render(page, result, _draw(page, staging / "figures"))
         (staging / "report.html").write_text(html, encoding="utf-8")
-        files = sorted(p.relative_to(staging).as_posix() for p in staging.rglob("*") if p.is_file())
-        listing = {"files": files, "other_results": sorted(ours - outdated - {*files, _SUMMARY})}
-        summary = json.dumps(_plain(_summary(result) | listing), indent=2, ensure_ascii=False)
-        (staging / _SUMMARY).write_text(summary + "\n", encoding="utf-8")
-        for name in (*files, _SUMMARY):
+        written = sorted(path for path in staging.rglob("*") if path.is_file())
+        files = {path.relative_to(staging).as_posix(): checksum(path) for path in written}
+        summary = _plain(_summary(result) | {"files": files})
+        text = json.dumps(summary, indent=2, ensure_ascii=False)
+        (staging / SUMMARY).write_text(text + "\n", encoding="utf-8")
+        for name in files:
             if str((folder / name).resolve()) in result.inputs:
                 raise InputError(f"{folder / name} is an input. Give another folder as --out.")
-            if name not in ours and (folder / name).is_file():
-                raise InputError(
-                    f"{folder / name} is not an earlier result, so it is not replaced. Move it, or "
-                    "give another folder as --out."
-                )
-    for stale in (folder / name for name in outdated - {*files}):
+        refuse_to_replace(folder, files.keys() - earlier)
+    for stale in (folder / name for name in earlier - files.keys()):
         if str(stale.resolve()) not in result.inputs:
             stale.unlink()
     return folder / "report.html"
-
-
-def _earlier_files(folder: Path, command: str) -> tuple[set[str], set[str]]:
-    """The files here that cohortwise wrote, and those of them that are this command's last run.
-
-    Left behind, the latter would pass for a part of the new one.
-    """
-    try:
-        summary = json.loads((folder / _SUMMARY).read_bytes())
-        last, others = {*summary["files"]}, {*summary["other_results"]}
-        is_rerun = summary["command"] == command
-    except (OSError, ValueError, KeyError, TypeError):
-        return set(), set()
-    found = (*folder.glob("*"), *folder.glob("figures/*"))
-    here = {file.relative_to(folder).as_posix() for file in found if file.is_file()}
-    return here & {*last, *others, _SUMMARY}, here & last if is_rerun else set()
 
 
 def _draw(page: Page, folder: Path) -> dict[str, bytes]:

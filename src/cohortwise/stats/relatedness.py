@@ -25,6 +25,19 @@ def find_copies(values: Floats, *, unlogged: bool) -> dict[tuple[int, int], floa
     return found
 
 
+def nearest_in_class(values: Floats, labels: Integers, *, unlogged: bool) -> Integers:
+    """Pairs of a sample and the most similar other of its class; some hundreds for a class."""
+    profiles = np.nan_to_num(_comparable_profiles(values, unlogged=unlogged))
+    pairs = [np.empty((0, 2), dtype=int)]
+    for label in np.unique(labels) if profiles.size else ():
+        rows = np.flatnonzero(labels == label)
+        own, asked = profiles[rows], np.arange(len(rows))[evenly(len(rows), 300)]
+        squared = np.vecdot(own, own) - 2 * own[asked] @ own.T
+        squared[np.arange(len(asked)), asked] = np.inf
+        pairs.append(np.column_stack([rows[asked], rows[squared.argmin(axis=1)]]))
+    return np.vstack(pairs)
+
+
 def sharing(keys: pd.Series) -> Integers:
     """Each sample that repeats a key, paired with the first sample to have it."""
     codes, _ = pd.factorize(keys)

@@ -6,7 +6,7 @@ from scipy.special import softmax
 
 from cohortwise.analyses.annotate.labels import Labels
 from cohortwise.analyses.annotate.learning import Learnt
-from cohortwise.analyses.selection import FEWEST_PATIENTS
+from cohortwise.analyses.patients import FEWEST_PATIENTS
 from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.options.annotate import AnnotateOptions
 

@@ -92,9 +92,9 @@ def prepare_features(
 
 def _prepare(table: Table, options: AnnotateOptions, train: Integers, test: Integers) -> Features:
     known, new = table.values[train], table.values[test]
-    unlogged, method = table.scale in UNLOGGED, options.normalise
+    unlogged, method = table.scale in UNLOGGED, str(options.normalise)
     if method == "auto":
-        method = "none" if usual_normalisation(table.scale, len(table.names)) == "none" else "cpm"
+        method = usual_normalisation(table.scale, len(table.names)).replace("tmm", "cpm")
 
     def apply(step: Any) -> Any:
         nonlocal known, new

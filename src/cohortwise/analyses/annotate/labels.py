@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.merged_cohorts import refuse_kept_label
-from cohortwise.analyses.patients import find_patients
-from cohortwise.analyses.selection import FEWEST_PATIENTS
+from cohortwise.analyses.patients import FEWEST_PATIENTS, find_patients
 from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError

@@ -9,7 +9,7 @@ from cohortwise.analyses.merge.inputs import Input
 from cohortwise.arrays import Floats
 from cohortwise.cohort import Cohort
 from cohortwise.io.scale import without_negatives
-from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE, usual_normalisation
+from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE, log_offset, usual_normalisation
 from cohortwise.options.reading import UNLOGGED, Scale
 from cohortwise.preprocess import STEPS
 from cohortwise.preprocess.log2 import Log2
@@ -42,12 +42,12 @@ def _logged(cohort: Cohort, genes: pd.Index) -> Cohort:
     values, notes = table.to_numpy(), []
     if (method := usual_normalisation(cohort.scale, cohort.expression.shape[1])) != "none":
         # Depth is measured on all the study's genes, not only on those that it shares.
-        depths = STEPS[method]().fit(cohort.expression.to_numpy()).training_depths_
-        values = Log2().fit_transform(values * (1e6 / depths)[:, None])
+        step = STEPS[method]()
+        values = step.fit_transform(cohort.expression).reindex(columns=genes).to_numpy()
+        values = Log2().fit_transform(values * (1e6 / step.typical_depth_))
         notes.append(f"Values became log2(1 + value per million), with depths by {method}.")
     else:
-        # Adding 1 to proportions would flatten them.
-        offset = min(1.0, float(np.median(values[values > 0]))) if (values > 0).any() else 1.0
+        offset = log_offset(values) if cohort.scale == "linear" else 1.0
         values = Log2(offset).fit_transform(values)
         unscaled = ", with too few genes to measure depth" * (cohort.scale == "counts")
         notes.append(f"Values became log2({offset:.3g} + value){unscaled}.")

@@ -82,7 +82,7 @@ def plan(cohort: Any, label: str | None = None, **given: Any) -> Plan:
         study=study,
         forecasts=forecasts,
         failures=failures,
-        confounding=confounding_notes(task, options.study),
+        confounding=confounding_notes(task, recipe, options.study),
         larger_pilots=larger_pilots,
     )
 

@@ -1,11 +1,13 @@
 """``signature``: test every gene, repeat that in each fold, and put the findings together."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cohortwise import progress
+from cohortwise.analyses.confounding import confounding_notes
 from cohortwise.analyses.feasibility import check_feasible
 from cohortwise.analyses.loading import load
 from cohortwise.analyses.selection import Task, apply_where, find_category, labelled, make_task
@@ -24,8 +26,9 @@ from cohortwise.io.identifiers import to_symbols
 from cohortwise.model.preparation import FEWEST_GENES_TO_NORMALISE
 from cohortwise.model.recipe import NONE, Recipe, make_recipe
 from cohortwise.options.signature import SignatureOptions
-from cohortwise.stats.metrics import Scoring
+from cohortwise.stats.metrics import HeldOut, Scoring
 from cohortwise.stats.splits import Split
+from cohortwise.validation.classification import Name
 from cohortwise.validation.comparison import Scoreboard, flattened
 from cohortwise.validation.runner import Arrays, run_folds
 
@@ -59,11 +62,11 @@ def signature(cohort: Any, label: str | None = None, **given: Any) -> Signature:
     job = SignatureJob(samples, recipe, comparison, options)
     everyone = Split(np.arange(len(samples.labels)), np.arange(0), options.seed)
     *folds, final = run_folds(job, [*design.splits, everyone], "Cross-validating", options)
-    board = Scoreboard(
-        {name: job.held_out(name, design.splits, folds) for name in (FULL, PANEL)},
-        Scoring(samples.positive, options.prevalence, equal_folds=design.by_study),
-        design.overlap,
-    )
+    held_out: dict[Name, HeldOut] = {
+        name: job.held_out(name, design.splits, folds) for name in (FULL, PANEL)
+    }
+    scoring = Scoring(samples.positive, options.prevalence, equal_folds=design.by_study)
+    board = Scoreboard(held_out, scoring, design.overlap)
     gaps = {
         name: board.metrics[PANEL][name] - board.metrics[FULL][name] for name in ("auc", "brier")
     }
@@ -75,7 +78,13 @@ def signature(cohort: Any, label: str | None = None, **given: Any) -> Signature:
     stability = stability_table(table, tests, folds, trusted=trusted, options=options)
     stable = stability.loc[stability["stable"], :"share_of_folds"].reset_index(drop=True)
     # Noise has best genes too, and now and then a lucky score: naming a panel takes both signs.
-    predicts = any(found["auc"].low > 0.5 for found in board.intervals.values())
+    # A few studies cannot show prediction in a further one, but their patients can show a signal.
+    pooled = (
+        Scoreboard(held_out, replace(scoring, equal_folds=False), design.overlap)
+        if design.by_study
+        else board
+    )
+    predicts = any(found["auc"].low > 0.5 for found in pooled.intervals.values())
     proven = predicts and bool((trusted & (tests.p_adjusted < options.fdr)).any())
     overlap, overlap_test = known.overlap(stable["gene"])
     return Signature(
@@ -92,6 +101,7 @@ def signature(cohort: Any, label: str | None = None, **given: Any) -> Signature:
         options=options,
         inputs=cohort.provenance.get("inputs", {}) | known.inputs,
         setup=Setup.of(task, recipe),
+        confounding=[] if design.by_study else confounding_notes(task, recipe, options.study),
         comparison=comparison,
         method=tests.method,
         validation=design.description,

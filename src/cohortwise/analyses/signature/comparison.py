@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cohortwise.analyses.selection import FEWEST_PATIENTS, Task, find_category
+from cohortwise.analyses.patients import FEWEST_PATIENTS
+from cohortwise.analyses.selection import Task, find_category
 from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
 from cohortwise.model.clinical import ClinicalCoding

@@ -50,6 +50,7 @@ class Signature(Result):
 
     options: SignatureOptions
     setup: Setup
+    confounding: list[str]
     comparison: Comparison
     method: str
     validation: str
@@ -125,7 +126,13 @@ class Signature(Result):
         }
 
     def answer(self) -> list[str]:
-        lines = self.verdict(), self.panel_verdict(), self.set_verdict(), self.overlap_verdict()
+        lines = (
+            self.verdict(),
+            *self.confounding,
+            self.panel_verdict(),
+            self.set_verdict(),
+            self.overlap_verdict(),
+        )
         return [line for line in lines if line]
 
     def verdict(self) -> str:

@@ -83,8 +83,15 @@ def _load(path: Path) -> dict[str, Any]:
                 f"Cannot read {path.name} as an R file ({type(error).__name__}). In R, save the "
                 "expression matrix alone with saveRDS."
             ) from None
-    is_plain_list = isinstance(loaded, Mapping) and _parts(loaded) is None
-    return {str(name): item for name, item in loaded.items()} if is_plain_list else {"": loaded}
+    return _unlisted("", loaded)
+
+
+def _unlisted(name: str, item: Any) -> dict[str, Any]:
+    """The objects in plain lists, named as R reaches them: ``study$expression``."""
+    if not isinstance(item, Mapping) or _parts(item) is not None:
+        return {name: item}
+    named = (_unlisted(f"{name}${key}".removeprefix("$"), part) for key, part in item.items())
+    return {path: part for parts in named for path, part in parts.items()}
 
 
 def _drop_functions(node: Any) -> None:
