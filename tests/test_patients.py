@@ -74,7 +74,7 @@ def test_patients_are_found_in_the_sample_ids(ids):
     assert (patients_of_task(cohort) == patient).all()
 
 
-@pytest.mark.parametrize("heading", ["mouse", "PatientName", "pid", "Proband", "Nr"])
+@pytest.mark.parametrize("heading", ["mouse", "PatientName", "pid", "Proband", "chip"])
 def test_patients_are_found_under_any_heading(heading):
     cohort, patient = time_course(1)
     cohort.samples[heading] = patient + 100
@@ -93,3 +93,9 @@ def test_a_named_group_is_not_second_guessed():
     cohort, patient = time_course(0, "P{p}_day{t}")
     cohort.samples["animal"] = range(len(patient))
     assert len(set(patients_of_task(cohort, group="animal"))) == len(patient)
+
+
+def test_one_patient_who_changes_class_does_not_hide_the_others():
+    cohort, patient = time_course(0, "P{p}_day{t}")
+    cohort.samples.iloc[0, 0] = "case"
+    assert (patients_of_task(cohort) == patient).all()

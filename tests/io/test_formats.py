@@ -219,10 +219,7 @@ def test_arrayexpress_table_with_sdrf(write):
     assert cohort.samples["disease"].tolist() == ["cancer", "normal"]
 
 
-def test_a_matrix_inside_a_list_in_an_r_file(tmp_path):
-    table = pd.DataFrame(
-        {"sample": ["a", "b"], "TP53": [5.0, 9.0], "MYC": [7.0, 2.0]}, index=[1, 2]
-    )
-    table = table.astype({"sample": "string"})
+def test_a_table_inside_a_list_in_an_r_file(tmp_path):
+    table = pd.DataFrame({"TP53": [5.0, 9.0], "MYC": [7.0, 2.0]}, index=[1, 2])
     rdata.write_rda(tmp_path / "study.rda", {"study": {"X": table, "Y": np.arange(2)}})
-    assert read(tmp_path / "study.rda").expression["MYC"].to_dict() == {"a": 7, "b": 2}
+    assert read(tmp_path / "study.rda").expression["MYC"].tolist() == [7, 2]

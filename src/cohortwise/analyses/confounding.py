@@ -30,8 +30,8 @@ def confounding_notes(task: Task, recipe: Recipe, study: str | None) -> list[str
         remedy = {"counts": "tmm", "linear": "brightness"}.get(recipe.scale, "ranks")
         notes.append(
             "Most genes are higher in one class than in another, and the samples were not "
-            "normalised. If that is loading or brightness, so are these results: to find out, "
-            f"give --normalise {remedy}."
+            "normalised. If that comes from loading or brightness, so do these results. "
+            f"To find out, give --normalise {remedy}."
         )
     return notes
 

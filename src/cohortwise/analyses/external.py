@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cohortwise.analyses.patients import find_patients
+from cohortwise.analyses.patients import find_patients, joined_by
 from cohortwise.analyses.selection import Task, apply_where, clinical_sheet, labelled
 from cohortwise.analyses.splitting import Design
 from cohortwise.arrays import Mask
@@ -85,7 +85,7 @@ def with_test_cohort(task: Task, test: Cohort, options: EvaluateOptions) -> tupl
         pd.concat([training.samples, test.samples]),
         training.scale,
     )
-    patients, _ = find_patients(both, options.group)
+    patients = joined_by(find_patients(both, options.group)[0], pd.Series(known.patients))
     train, tested = np.split(np.arange(len(patients)), [len(known.labels)])
     seen = np.isin(patients[tested], patients[train])
     if seen.all():

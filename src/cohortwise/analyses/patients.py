@@ -9,7 +9,6 @@ from scipy.special import bdtrc
 
 from cohortwise.arrays import Integers
 from cohortwise.cohort import Cohort
-from cohortwise.io.headings import names_batches
 from cohortwise.io.merge_record import SAME_AS
 from cohortwise.options.reading import UNLOGGED
 from cohortwise.stats.relatedness import find_copies, linked_groups, nearest_in_class, sharing
@@ -85,8 +84,7 @@ def unnamed_patients(
     """
     nearest = None
     for source, keys in _possible_patients(cohort, study):
-        links = np.vstack([sharing(keys), sharing(pd.Series(patients))])
-        joined = linked_groups(links, len(labels))
+        joined = joined_by(patients, keys)
         if not _are_small_pure_groups(joined, labels) or joined.max() == patients.max():
             continue
         if nearest is None:
@@ -95,11 +93,16 @@ def unnamed_patients(
             )
         if _keep_together(joined, patients, labels, nearest):
             return joined, [
-                f"Samples that share {source} have one class and resemble each other, so they are "
-                f"taken for one patient: {len(labels):,} samples, {joined.max() + 1:,} patients. "
+                f"Samples that share {source} go with one class and resemble each other, so they "
+                f"count as one patient: {len(labels):,} samples, {joined.max() + 1:,} patients. "
                 "If that is wrong, name the patients with --group."
             ]
     return patients, []
+
+
+def joined_by(patients: Integers, keys: pd.Series) -> Integers:
+    """The patients, with those that share a key made one. ``keys`` may stop short of the end."""
+    return linked_groups(np.vstack([sharing(keys), sharing(pd.Series(patients))]), len(patients))
 
 
 def near_duplicates(cohort: Cohort) -> pd.DataFrame:
@@ -135,8 +138,8 @@ def _patient_columns(cohort: Cohort) -> list[str]:
 def _possible_patients(cohort: Cohort, study: str | None) -> Iterator[tuple[str, pd.Series]]:
     """Columns of ids, which have digits as kinds of tissue do not; then parts of the sample ids."""
     for name, column in cohort.samples.items():
-        is_batch = names_batches(str(name)) or str(name).casefold() == (study or "").casefold()
-        if not is_batch and _FEWEST_GROUPS <= column.nunique() < column.count():
+        is_study = str(name).casefold() == (study or "").casefold()
+        if not is_study and _FEWEST_GROUPS <= column.nunique() < column.count():
             keys = cohort.categories(name)
             if keys.dropna().str.contains(r"\d").all():
                 yield f'a value of "{name}"', keys
@@ -151,9 +154,9 @@ def _are_small_pure_groups(groups: Integers, labels: Integers) -> bool:
     sizes = np.bincount(groups)
     pairs = np.unique(np.column_stack([groups, labels]), axis=0)
     return bool(
-        len(pairs) == len(sizes)
+        (np.bincount(pairs[:, 0])[sizes > 1] == 1).sum()
+        >= max(_FEWEST_GROUPS, 0.8 * (sizes > 1).sum())
         and np.bincount(pairs[:, 1]).min() >= FEWEST_PATIENTS
-        and (sizes > 1).sum() >= _FEWEST_GROUPS
         and np.median(sizes[groups]) <= _LARGEST_GROUP
     )
 

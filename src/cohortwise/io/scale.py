@@ -90,11 +90,8 @@ def _recognise(values: Floats) -> tuple[Scale, str]:
         return "zscore", f"centred on 0 with a standard deviation near 1; {span}"
     top, middle = np.quantile(np.abs(seen), [0.999, 0.5])
     centred = (seen < 0).mean() > 0.3 and middle < 5
-    if lowest > 0 and top <= 100 and _spread_grows_with_level(some_genes):
-        return (
-            "linear",
-            f"{span}, and each gene's spread grows with its level, as that of ratios does",
-        )
+    if lowest > 0 and top <= 100 and _skewed_at_the_top(some_genes):
+        return "linear", f"{span}, and even the highest genes are skewed, as ratios are"
     if centred or top <= HIGHEST_LOG or (top <= 100 and top < 3 * middle):
         return "log", f"{span}, without the long upper tail of unlogged values"
     # Reads that map to one gene only leave many estimated counts whole; scaling leaves none.
@@ -105,7 +102,7 @@ def _recognise(values: Floats) -> tuple[Scale, str]:
     return "linear", f"{span}, with a long upper tail, and are not counts of reads"
 
 
-def _spread_grows_with_level(values: Floats) -> bool:
+def _skewed_at_the_top(values: Floats) -> bool:
     """Small unlogged values, such as ratios and 2^-ΔCt, are skewed even in the highest genes."""
     values = values[:, np.isfinite(values).mean(axis=0) > 0.8]
     if min(values.shape) < 8:

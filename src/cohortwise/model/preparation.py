@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cohortwise.arrays import Floats, Integers, Mask
+from cohortwise.arrays import Floats, Integers, Mask, evenly
 from cohortwise.errors import InputError
 from cohortwise.model.correction import StudyCorrection
 from cohortwise.model.recipe import Recipe
@@ -145,8 +145,8 @@ def prepare(
 
 def log_offset(values: Floats) -> float:
     """What to add to linear values before the logarithm: 1 would flatten ratios and proportions."""
-    if (lowest := float(np.fmin.reduce(values, axis=None))) > 0:
-        return min(lowest, 1.0)
+    if np.fmin.reduce(values, axis=None) > 0:
+        return min(float(np.nanquantile(values[evenly(len(values), 20)], 0.01)), 1.0)
     mean = float(np.nanmean(values))
     return mean / _MEAN_TPM if 0 < mean < 1 else 1.0
 
