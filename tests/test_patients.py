@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohortwise import Cohort, evaluate
+from cohortwise import Cohort, annotate, evaluate
 from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.selection import make_task
+from cohortwise.analyses.survival.follow_up import follow_up
 from cohortwise.options.samples import LabelOptions
+from cohortwise.options.survival import OutcomeOptions
 
 
 def patients(values, sheet=None, group=None, scale="log"):
@@ -99,3 +101,17 @@ def test_one_patient_who_changes_class_does_not_hide_the_others():
     cohort, patient = time_course(0, "P{p}_day{t}")
     cohort.samples.iloc[0, 0] = "case"
     assert (patients_of_task(cohort) == patient).all()
+
+
+def test_survival_counts_an_unnamed_patient_once_but_keeps_a_batch_whole():
+    cohort, patient = time_course(0, "P{p}_day{t}", patients=40)
+    cohort.samples["event"] = patient % 4 > 0
+    for times, expected in (patient + 1, 40), (np.arange(160) + 1, 160):
+        cohort.samples["time"] = times
+        followed = follow_up(cohort, OutcomeOptions.parse({"time": "time", "event": "event"}), [])
+        assert len(followed.cohort.samples) == expected
+
+
+def test_annotate_does_not_learn_a_label_from_unnamed_patients():
+    cohort, _ = time_course(0, "P{p}_day{t}")
+    assert annotate(cohort, "label", tsne=False, jobs=1).scores["accuracy"].max() < 0.75

@@ -29,11 +29,14 @@ _NOBODY = r"(?i)unknown|missing|none|not available|[-?.]"
 _TCGA_PATIENT = r"(?i)^TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?:$|[-._])"
 
 
-def find_patients(cohort: Cohort, group: str | None) -> tuple[Integers, tuple[str, ...]]:
+def find_patients(
+    cohort: Cohort, group: str | None, labels: Integers | None = None, study: str | None = None
+) -> tuple[Integers, tuple[str, ...]]:
     """One code a sample, shared by related samples, and notes on what related them.
 
     Samples are related by the ``group`` column (else by a column that evidently names patients),
-    by their TCGA barcodes, and by identical or nearly identical profiles.
+    by their TCGA barcodes, and by identical or nearly identical profiles. Given ``labels`` and no
+    ``group``, patients that only other columns or the ids show are looked for too.
     """
     ids = cohort.expression.index
     notes = []
@@ -71,7 +74,10 @@ def find_patients(cohort: Cohort, group: str | None) -> tuple[Integers, tuple[st
             f"Identical or nearly identical profiles are kept in one fold ({len(pairs):,} "
             f"pair{'s' * (len(pairs) > 1)}: {examples}{'; ...' * (len(pairs) > 3)})."
         )
-    return linked_groups(links, len(ids)), tuple(notes)
+    patients, inferred = linked_groups(links, len(ids)), list[str]()
+    if labels is not None and not group:
+        patients, inferred = unnamed_patients(cohort, patients, labels, study)
+    return patients, (*notes, *inferred)
 
 
 def unnamed_patients(
@@ -82,6 +88,8 @@ def unnamed_patients(
     That is, it makes small groups of one class whose members resemble each other. Split over
     folds, each would be recognised by its others, and pure noise would score perfectly.
     """
+    if not labels.any():  # with one class, any prefix of the ids would seem to go with it
+        return patients, []
     nearest = None
     for source, keys in _possible_patients(cohort, study):
         joined = joined_by(patients, keys)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
-from cohortwise.analyses.patients import FEWEST_PATIENTS, find_patients, unnamed_patients
+from cohortwise.analyses.patients import FEWEST_PATIENTS, find_patients
 from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
@@ -98,11 +98,8 @@ def make_task(cohort: Cohort, options: LabelOptions, covariates: Sequence[str] =
     cohort = cohort.noting(*merge_notes(cohort, options.study))
     labels, names = pd.factorize(cohort.categories(options.label), sort=True)
     classes = list(names)
-    patients, patient_notes = find_patients(cohort, options.group)
+    patients, patient_notes = find_patients(cohort, options.group, labels, options.study)
     _check_classes(options.label, classes, patients_per_class(labels, patients))
-    if not options.group:
-        patients, inferred = unnamed_patients(cohort, patients, labels, options.study)
-        patient_notes += tuple(inferred)
     positive, positive_notes = _positive_class(classes, np.bincount(labels), options.positive)
     studies, study_names = coded_studies(cohort, options.study)
     clinical = clinical_columns(cohort, covariates, options.label)

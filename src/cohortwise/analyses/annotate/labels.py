@@ -73,7 +73,9 @@ def code_labels(cohort: Cohort, name: str, blank: Mask, options: AnnotateOptions
     teaching = codes >= 0
     patients, enough = np.full(len(codes), -1), 0
     if teaching.any():
-        patients[teaching], patient_notes = find_patients(cohort.subset(teaching), options.group)
+        patients[teaching], patient_notes = find_patients(
+            cohort.subset(teaching), options.group, codes[teaching], options.study
+        )
         notes += patient_notes
         enough = (patients_per_class(codes[teaching], patients[teaching]) >= FEWEST_PATIENTS).sum()
     if enough < 2:

@@ -137,7 +137,7 @@ def run_study(
 
 def _pilots(inputs: Inputs, options: GenerateOptions) -> dict[tuple[str, int], Split]:
     labels = inputs.real.labels
-    patients, notes = find_patients(inputs.cohort, options.group)
+    patients, notes = find_patients(inputs.cohort, options.group, labels, options.study)
     inputs.log.notes += notes
     sizes = patients_per_class(labels, patients)
     if (few := sizes < _FEWEST_PATIENTS).any():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
-from cohortwise.analyses.patients import find_patients
+from cohortwise.analyses.patients import find_patients, joined_by, unnamed_patients
 from cohortwise.analyses.selection import (
     apply_where,
     clinical_columns,
@@ -51,7 +51,7 @@ def follow_up(cohort: Cohort, options: OutcomeOptions, clinical: list[str]) -> F
         refuse_kept_label(cohort, str(name))
     if leaked := [name for name in clinical if cohort.column(name).name in outcome_columns]:
         raise InputError(f'"{leaked[0]}" is part of the outcome, so it cannot predict it too.')
-    cohort = _one_a_patient(_followed(cohort, options), options.group)
+    cohort = _one_a_patient(_followed(cohort, options), options)
     ends, notes = _first_events(cohort, options)
     studies, names = coded_studies(cohort, options.study)
     outcomes = Outcomes(ends["time"].to_numpy(), ends["event"].to_numpy(dtype=bool), studies)
@@ -108,10 +108,17 @@ def _followed(cohort: Cohort, options: OutcomeOptions) -> Cohort:
     return cohort.subset(known & ~blank)
 
 
-def _one_a_patient(cohort: Cohort, group: str | None) -> Cohort:
+def _one_a_patient(cohort: Cohort, options: OutcomeOptions) -> Cohort:
     if len(cohort.samples) > MOST_PATIENTS:
         raise InputError(f"A risk model takes at most {MOST_PATIENTS:,} patients.")
-    keep = one_tumour_per_patient(cohort, find_patients(cohort, group)[0])
+    patients, _ = find_patients(cohort, options.group)
+    if not options.group:
+        ends, _ = _first_events(cohort, options)
+        events = pd.factorize(ends["event"])[0]
+        alike, _ = unnamed_patients(cohort, patients, events, options.study)
+        # Only with the same outcome too: a batch of several patients must not lose them.
+        patients = joined_by(patients, ends.groupby([alike, "time", "event"]).ngroup())
+    keep = one_tumour_per_patient(cohort, patients)
     if not keep.any():
         raise InputError("Every sample is marked as normal tissue, in its barcode or sample_type.")
     if keep.all():
