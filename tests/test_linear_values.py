@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cohortwise as cw
@@ -101,3 +102,23 @@ def test_many_genes_that_rise_together_do_not_push_the_others_down(planted):
     tests = cw.signature(cohort, "label", folds=3, gene_sets="none", genes=30, jobs=1).differential
     others = tests[tests["gene"].str[4:].astype(int) >= 200]
     assert abs(others["log2_fold_change"].median()) < 0.08
+
+
+def test_one_sample_of_ratios_is_scored_as_in_company_but_logs_are_refused(planted):
+    cohort = planted(n_genes=48, effect=3)
+    ratios = 2 ** (cohort.expression - 10)
+    trained = cw.train(ratios, "label", samples=cohort.samples, **QUICK)
+    alone, together = (cw.predict(trained, rows).predictions for rows in (ratios[:1], ratios))
+    assert alone["p_case"][0] == pytest.approx(together["p_case"][0])
+    with pytest.raises(cw.InputError, match="linear scale"):
+        cw.predict(cw.train(unlogged(cohort), "label", **QUICK), cohort.expression[:1])
+
+
+def test_brightness_that_a_background_keeps_is_pointed_out(planted):
+    cohort = unlogged(planted(n_genes=300, effect=0), np.repeat([1, 2], 20), background=-40)
+    assert "brighter" in cw.evaluate(cohort, "label", folds=3, **QUICK).answer()[1]
+
+
+def test_logs_of_sparse_counts_are_not_ratios():
+    counts = np.random.default_rng(0).negative_binomial(0.1, 0.01, (40, 50))
+    assert cw.read(pd.DataFrame(np.log2(counts + 2.0)).add_prefix("gene")).scale == "log"

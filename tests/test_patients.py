@@ -61,7 +61,7 @@ def time_course(seed, ids="S{n}", *, own=0.5, patients=16):
     values = (
         8 + rng.normal(0, own, (patients, 200))[patient] + rng.normal(0, 0.5, (len(patient), 200))
     )
-    index = [ids.format(n=n, p=p, t=n % 4) for n, p in enumerate(patient)]
+    index = [ids.format(n=n, p=p, t=n % 4, d=n % 4 // 2, r=n % 2) for n, p in enumerate(patient)]
     sheet = pd.DataFrame({"label": np.where(patient % 2, "case", "control")}, index)
     return Cohort(pd.DataFrame(values, index).add_prefix("gene"), sheet, "log"), patient
 
@@ -70,7 +70,17 @@ def patients_of_task(cohort, **options):
     return make_task(cohort, LabelOptions(label="label", **options)).samples.patients
 
 
-@pytest.mark.parametrize("ids", ["P{p}_day{t}", "day{t}-P{p}", "P{p}.blood.{t}", "P{p}T{t}"])
+@pytest.mark.parametrize(
+    "ids",
+    [
+        "P{p}_day{t}",
+        "day{t}-P{p}",
+        "P{p}.blood.{t}",
+        "P{p}T{t}",
+        "GSM{n}_P{p}_day{t}",
+        "P{p}_day{d}_rep{r}",
+    ],
+)
 def test_patients_are_found_in_the_sample_ids(ids):
     cohort, patient = time_course(0, ids)
     assert (patients_of_task(cohort) == patient).all()
@@ -106,7 +116,8 @@ def test_one_patient_who_changes_class_does_not_hide_the_others():
 def test_survival_counts_an_unnamed_patient_once_but_keeps_a_batch_whole():
     cohort, patient = time_course(0, "P{p}_day{t}", patients=40)
     cohort.samples["event"] = patient % 4 > 0
-    for times, expected in (patient + 1, 40), (np.arange(160) + 1, 160):
+    censored_together = np.where(cohort.samples["event"], np.arange(160) + 1, 200)
+    for times, expected in (patient + 1, 40), (censored_together, 160):
         cohort.samples["time"] = times
         followed = follow_up(cohort, OutcomeOptions.parse({"time": "time", "event": "event"}), [])
         assert len(followed.cohort.samples) == expected
@@ -115,3 +126,25 @@ def test_survival_counts_an_unnamed_patient_once_but_keeps_a_batch_whole():
 def test_annotate_does_not_learn_a_label_from_unnamed_patients():
     cohort, _ = time_course(0, "P{p}_day{t}")
     assert annotate(cohort, "label", tsne=False, jobs=1).scores["accuracy"].max() < 0.75
+
+
+def test_biopsies_within_patients_and_titles():
+    cohort, patient = time_course(0)
+    cohort.samples["biopsy"] = np.arange(64) // 2
+    cohort.expression.iloc[:] += (
+        np.random.default_rng(1).normal(0, 0.5, (32, 200)).repeat(2, axis=0)
+    )
+    cohort.samples["title"] = [
+        f"{'case' if p % 2 else 'ctrl'} {p // 2}, day {n % 4}" for n, p in enumerate(patient)
+    ]
+    assert (patients_of_task(cohort) == patient).all()
+    assert len(set(patients_of_task(cohort, group="none"))) == 64
+
+
+@pytest.mark.parametrize("levels", [("0h", "6h", "24h"), ("mock", "LPS", "IFN")])
+def test_the_cells_of_a_factorial_design_are_not_patients(levels):
+    cohort, cell = time_course(0, patients=6)
+    conditions = [f"{'KO' if c % 2 else 'WT'}_{levels[c // 2]}" for c in cell]
+    ids = [f"{condition}_{n % 4}" for n, condition in enumerate(conditions)]
+    sheet = cohort.samples.set_axis(ids).assign(condition=conditions)
+    assert len(set(patients_of_task(Cohort(cohort.expression.set_axis(ids), sheet, "log")))) == 24

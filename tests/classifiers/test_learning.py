@@ -93,3 +93,12 @@ def test_a_study_on_another_scale_is_not_ordered_backwards(planted, markers, gai
     )
     scores = CLASSIFIERS["auto"]().fit(values, labels).decision_function(gain * new + shift)
     assert roc_auc_score(truth, scores) > 0.9
+
+
+def test_another_scale_with_faults_keeps_its_order_and_junk_gets_no_confidence(planted):
+    rng = np.random.default_rng(0)
+    known, new = (planted(n_genes=300, markers=60, seed=seed) for seed in (0, 1))
+    model = AutoClassifier().fit(known.expression, known.samples["label"] == "case")
+    shifted = (new.expression + rng.normal(0, 4, 300)).mask(rng.random((40, 300)) < 0.02, -999)
+    assert roc_auc_score(new.samples["label"] == "case", model.decision_function(shifted)) > 0.9
+    assert abs(model.predict_proba(0 * shifted)[:, 1] - 0.5).max() < 0.25

@@ -26,7 +26,14 @@ def confounding_notes(task: Task, recipe: Recipe, study: str | None) -> list[str
         "no --cv."
         for name, score in telling_columns(task.cohort, task.label, study).items()
     ]
-    if normalisation(recipe, task.samples.values.shape[1]) == "none" and _levels_differ(task):
+    method = normalisation(recipe, task.samples.values.shape[1])
+    if method == "brightness" and _levels_differ(task):
+        notes.append(
+            "The samples of one class are brighter than another's. Normalising removes a common "
+            "factor, but not a background, threshold or ceiling, so these results may still "
+            "reflect how the classes were measured."
+        )
+    if method == "none" and _levels_differ(task):
         remedy = {"counts": "tmm", "linear": "brightness"}.get(recipe.scale, "ranks")
         notes.append(
             "Most genes are higher in one class than in another, and the samples were not "

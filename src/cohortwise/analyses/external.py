@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cohortwise.analyses.patients import find_patients, joined_by
+from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.selection import Task, apply_where, clinical_sheet, labelled
 from cohortwise.analyses.splitting import Design
 from cohortwise.arrays import Mask
@@ -16,6 +16,7 @@ from cohortwise.io.scale import without_negatives
 from cohortwise.model.clinical import ClinicalCoding
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.options.reading import UNLOGGED, Scale
+from cohortwise.stats.relatedness import joined_by
 from cohortwise.stats.splits import Split
 
 

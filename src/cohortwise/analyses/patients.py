@@ -1,30 +1,22 @@
 """Which samples come from one patient, and so must share a fold."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
+from cohortwise.analyses.unnamed_patients import inferred_note, unnamed_patients
 from cohortwise.arrays import Integers
 from cohortwise.cohort import Cohort
 from cohortwise.io.merge_record import SAME_AS
 from cohortwise.options.reading import UNLOGGED
-from cohortwise.stats.relatedness import find_copies, linked_groups, nearest_in_class, sharing
+from cohortwise.stats.relatedness import find_copies, linked_groups, sharing
 
 _PATIENT_COLUMN = re.compile(
     r"(patient|subject|donor|individual|participant|volunteer|person|animal|mouse|rat|case(?=id))"
     r"(id|identifier|no|nr|num|number|code|name|barcode)?|(p|pt|pat|subj)id|bcrpatientbarcode|usubjid"
 )
-_ID_PARTS = {
-    "start": r"^(.+)[-_. ][^-_. ]+$",
-    "first part": r"^([^-_. ]+)[-_. ]",
-    "end": r"^[^-_. ]+[-_. ](.+)$",
-    "stem": r"^(\D*\d+)[A-Za-z]+\d*$",
-}
-FEWEST_PATIENTS = 3
-_FEWEST_GROUPS, _LARGEST_GROUP = 6, 20
+NO_GROUP = "none"
 _NOBODY = r"(?i)unknown|missing|none|not available|[-?.]"
 _TCGA_PATIENT = r"(?i)^TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?:$|[-._])"
 
@@ -40,8 +32,12 @@ def find_patients(
     """
     ids = cohort.expression.index
     notes = []
+    is_open = not group
+    named = [group] if group else _patient_columns(cohort)
+    if group == NO_GROUP and group not in cohort.samples:
+        group, named = None, []
     links = np.empty((0, 2), dtype=int)
-    for column in [group] if group else _patient_columns(cohort):
+    for column in named:
         pairs = sharing(cohort.categories(column).where(lambda ids: ~ids.str.fullmatch(_NOBODY)))
         if len(pairs):
             links = np.vstack([links, pairs])
@@ -74,43 +70,11 @@ def find_patients(
             f"Identical or nearly identical profiles are kept in one fold ({len(pairs):,} "
             f"pair{'s' * (len(pairs) > 1)}: {examples}{'; ...' * (len(pairs) > 3)})."
         )
-    patients, inferred = linked_groups(links, len(ids)), list[str]()
-    if labels is not None and not group:
-        patients, inferred = unnamed_patients(cohort, patients, labels, study)
-    return patients, (*notes, *inferred)
-
-
-def unnamed_patients(
-    cohort: Cohort, patients: Integers, labels: Integers, study: str | None
-) -> tuple[Integers, list[str]]:
-    """The patients, joined further by a column or a part of the ids that behaves as patients do.
-
-    That is, it makes small groups of one class whose members resemble each other. Split over
-    folds, each would be recognised by its others, and pure noise would score perfectly.
-    """
-    if not labels.any():  # with one class, any prefix of the ids would seem to go with it
-        return patients, []
-    nearest = None
-    for source, keys in _possible_patients(cohort, study):
-        joined = joined_by(patients, keys)
-        if not _are_small_pure_groups(joined, labels) or joined.max() == patients.max():
-            continue
-        if nearest is None:
-            nearest = nearest_in_class(
-                cohort.expression.to_numpy(), labels, unlogged=cohort.scale in UNLOGGED
-            )
-        if _keep_together(joined, patients, labels, nearest):
-            return joined, [
-                f"Samples that share {source} go with one class and resemble each other, so they "
-                f"count as one patient: {len(labels):,} samples, {joined.max() + 1:,} patients. "
-                "If that is wrong, name the patients with --group."
-            ]
-    return patients, []
-
-
-def joined_by(patients: Integers, keys: pd.Series) -> Integers:
-    """The patients, with those that share a key made one. ``keys`` may stop short of the end."""
-    return linked_groups(np.vstack([sharing(keys), sharing(pd.Series(patients))]), len(patients))
+    patients = linked_groups(links, len(ids))
+    if is_open and labels is not None:
+        patients, source = unnamed_patients(cohort, patients, labels, study)
+        notes += [inferred_note(patients, source)] if source else []
+    return patients, tuple(notes)
 
 
 def near_duplicates(cohort: Cohort) -> pd.DataFrame:
@@ -141,43 +105,6 @@ def _patient_columns(cohort: Cohort) -> list[str]:
         and column.nunique() > 2
         and (column.nunique() >= 8 or all(re.search(r"\d|^.$", str(v)) for v in column.dropna()))
     ]
-
-
-def _possible_patients(cohort: Cohort, study: str | None) -> Iterator[tuple[str, pd.Series]]:
-    """Columns of ids, which have digits as kinds of tissue do not; then parts of the sample ids."""
-    for name, column in cohort.samples.items():
-        is_study = str(name).casefold() == (study or "").casefold()
-        if not is_study and _FEWEST_GROUPS <= column.nunique() < column.count():
-            keys = cohort.categories(name)
-            if keys.dropna().str.contains(r"\d").all():
-                yield f'a value of "{name}"', keys
-    ids = cohort.samples.index.to_series().astype("str")
-    for part, pattern in _ID_PARTS.items():
-        keys = ids.str.extract(pattern)[0]
-        if keys.notna().any():
-            yield f'the {part} of their id (such as "{keys.dropna().iloc[0]}")', keys
-
-
-def _are_small_pure_groups(groups: Integers, labels: Integers) -> bool:
-    sizes = np.bincount(groups)
-    pairs = np.unique(np.column_stack([groups, labels]), axis=0)
-    return bool(
-        (np.bincount(pairs[:, 0])[sizes > 1] == 1).sum()
-        >= max(_FEWEST_GROUPS, 0.8 * (sizes > 1).sum())
-        and np.bincount(pairs[:, 1]).min() >= FEWEST_PATIENTS
-        and np.median(sizes[groups]) <= _LARGEST_GROUP
-    )
-
-
-def _keep_together(groups: Integers, known: Integers, labels: Integers, nearest: Integers) -> bool:
-    """Whether far more samples have their nearest neighbour in their group than chance gives."""
-    first, second = nearest[known[nearest[:, 0]] != known[nearest[:, 1]]].T
-    chances = (np.bincount(groups)[groups[first]] - 1) / (np.bincount(labels)[labels[first]] - 1)
-    hits, n_tried = (groups[first] == groups[second]).sum(), (chances > 0).sum()
-    if hits < max(n_tried / 4, 2 * chances.sum(), 1):
-        return False
-    # Neighbours are often mutual, so two hits count as one.
-    return bool(bdtrc(hits // 2 - 1, n_tried // 2, chances.sum() / n_tried) < 0.01)
 
 
 def _not_yet_linked(pairs: Integers, links: Integers, n_samples: int) -> Integers:

@@ -17,6 +17,7 @@ from cohortwise.errors import InputError
 from cohortwise.io.context import checksum
 from cohortwise.io.identifiers import match_genes
 from cohortwise.io.reading import read
+from cohortwise.io.scale import SCALE_NOTE, may_be_ratios
 from cohortwise.model import storage
 from cohortwise.model.adaptation import SMALLEST_BATCH
 from cohortwise.model.calibration import Calibration
@@ -27,6 +28,8 @@ from cohortwise.options.predict import PredictOptions
 from cohortwise.options.reading import UNLOGGED, Scale
 from cohortwise.stats.metrics import stated_prior
 from cohortwise.stats.survival.outcomes import HIGH
+
+_AS_IN_TRAINING = f"{SCALE_NOTE}linear values, as in training: so few samples do not show a scale."
 
 
 def predict(model: Any, cohort: Any, **given: Any) -> Prediction:
@@ -52,7 +55,10 @@ def predict(model: Any, cohort: Any, **given: Any) -> Prediction:
     cohort = read(cohort, known_genes=model.input_genes, **reading)
     cohort = apply_where(cohort, options.where)
     scale = cohort.scale
-    _check_scale(model, scale, options.adapt)
+    if model.scale == "linear" and may_be_ratios(cohort):
+        notes = [note for note in cohort.notes if not note.startswith(SCALE_NOTE)]
+        cohort = replace(cohort, scale="linear", notes=(*notes, _AS_IN_TRAINING))
+    _check_scale(model, cohort.scale, options.adapt)
     cohort = onto_scale(cohort, model.scale)
     cohort = match_genes(cohort, model.input_genes, model.about.get("gene_mapping", {}))
     values = cohort.expression.to_numpy(dtype=float)

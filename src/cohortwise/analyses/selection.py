@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
-from cohortwise.analyses.patients import FEWEST_PATIENTS, find_patients
+from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.synthetic_rows import real_samples
 from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.model.samples import Samples
 from cohortwise.options.samples import LabelOptions
-from cohortwise.stats.splits import patients_per_class
+from cohortwise.stats.splits import FEWEST_PATIENTS, patients_per_class
 from cohortwise.wording import counted, some
 
 _MOST_CATEGORIES = 30

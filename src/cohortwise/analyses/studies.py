@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from cohortwise.analyses.patients import FEWEST_PATIENTS
 from cohortwise.analyses.selection import Task
 from cohortwise.arrays import Mask
 from cohortwise.model.failures import CannotFit, failure_notes
@@ -11,7 +10,7 @@ from cohortwise.model.recipe import Recipe
 from cohortwise.options.evaluate import EvaluateOptions
 from cohortwise.stats.intervals import intervals, jackknife
 from cohortwise.stats.metrics import HeldOut, Scoring
-from cohortwise.stats.splits import Split, k_fold, patients_per_class
+from cohortwise.stats.splits import FEWEST_PATIENTS, Split, k_fold, patients_per_class
 from cohortwise.validation.classification import (
     ADAPTED,
     HEADLINE,

@@ -22,8 +22,10 @@ _SOUND, _DAMAGED = 0.02, 0.2
 # Faults fall anywhere, but another scale crowds the values just outside the range. These are the
 # ratios of such values to plausible ones between which a sample goes from our scale to another.
 _SAME_SCALE, _OTHER_SCALE = 0.15, 0.35
-# About the score of the clearest training samples
-_CLEAREST = 4.0
+# Times a sample's own upper quartile: a fault even on its scale
+_WILD = 10.0
+# About the scores of the clearest training samples, and of a call that is right two times in three
+_CLEAREST, _MODEST = 4.0, 0.4
 
 
 class AutoClassifier(Classifier):
@@ -89,10 +91,18 @@ class AutoClassifier(Classifier):
             evenly = (terms[:, :n_genes] * (excess < _PLAUSIBLE)) @ self.even_weights_
             scores = (1 - damage) * scores + damage * evenly
         if (foreign := _foreignness(excess)[:, None]).any():
-            unsquashed = (values - self.centres_[0]) * self.gains_[0] * self.gains_[1] / _SQUASH
-            linear = np.where(np.isfinite(values), unsquashed, 0) @ self.weights_[:n_genes]
-            scores = (1 - foreign) * scores + foreign * linear / np.hypot(1, linear / _CLEAREST)
+            scores = (1 - foreign) * scores + foreign * self._linear_scores(values)
         return scores
+
+    def _linear_scores(self, values: Floats) -> Floats:
+        """Scores that keep the order of samples whatever their common offsets, and stay modest."""
+        z_scores = np.nan_to_num((values - self.centres_[0]) * self.gains_[0], posinf=0, neginf=0)
+        typical = np.quantile(np.abs(z_scores), 0.75, axis=1, keepdims=True).clip(min=1)
+        z_scores[np.abs(z_scores) > _WILD * typical] = 0
+        linear = z_scores * self.gains_[1] / _SQUASH @ self.weights_[: values.shape[1]]
+        # Few genes split a study between the two scores, and then the higher must stay higher.
+        bound = np.interp(values.shape[1], (20, 100), (_CLEAREST, _MODEST))
+        return linear / np.hypot(1, linear / bound)
 
     def _terms(self, values: Floats, shares: Floats | None = None) -> Floats:
         """Each gene squashed, then its square, both standardised; learnt when given ``shares``."""

@@ -42,8 +42,9 @@ names_one_measurement = _heading(
     "(raw|read|expected|est)?counts?|reads|values?|expr(ession)?|signal|intensity|tpm|[fr]pkm|cpm"
 )
 names_batches = _heading(
-    "(site|lab|cohort|series|run|lane|chip)(id)?"
-    "|.*(study|batch|dataset|cent(er|re)|hospital|plate|platform|flowcell)(id|no|number|name|code)?"
+    "(seq|sequencing|clinical|medical|study)?(site|lab|cent(er|re)|hospital|run)(id)?"
+    "|(cohort|series|lane|chip)(id)?"
+    "|.*(study|batch|dataset|plate|platform|flowcell)(id|no|number|name|code)?"
     "|batch.*"
 )
 describes_genes = _heading(

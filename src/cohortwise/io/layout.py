@@ -38,7 +38,8 @@ def lay_out(table: Table, reading: Reading, *, usual: Axis = "rows") -> Draft:
     corner = "" if id_column is None else table.headings[id_column]
     names = [table.headings[i] for i in numeric]
     _refuse_sample_sheet(table, ids, names, [table.headings[i] for i in words], reading)
-    _refuse_long_table(table, numeric)
+    if not reading.options.genes_in and share_of_genes(names) < 0.3:
+        _refuse_long_table(table, numeric)
     if id_column is None:
         may_be_samples = not words and share_of_genes(names) < 0.3
         if reading.options.genes_in == "rows" or may_be_samples:
@@ -256,7 +257,8 @@ def _refuse_long_table(table: Table, numeric: Sequence[int]) -> None:
     if sample and (gene := next(repeating(headings.names_genes), None)):
         raise InputError(
             f'{table.name} has a row for each "{sample}" and "{gene}". Pivot it, so that each '
-            "gene has one row and each sample one column."
+            "gene has one row and each sample one column. If each row is a sample, give "
+            "--genes-in columns."
         )
 
 

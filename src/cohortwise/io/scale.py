@@ -21,6 +21,7 @@ _ABOUT_CYCLES = (
     " If they are qPCR cycles (Ct), every fold change has the wrong sign and loading is not "
     "removed: give the reference genes' Ct minus each gene's instead."
 )
+_FEWEST_TO_SEE_SKEW = 8
 _CELLS_EXAMINED = 200_000
 # log2 of a billion reads: no count or intensity has a higher logarithm.
 HIGHEST_LOG = 30
@@ -68,6 +69,13 @@ def without_negatives(cohort: Cohort) -> Cohort:
     )
 
 
+def may_be_ratios(cohort: Cohort) -> bool:
+    """Whether values were taken for logs only because there are too few to see them skewed."""
+    is_guess = cohort.scale == "log" and not cohort.provenance.get("scale_is_fixed", True)
+    is_few = min(cohort.expression.shape) < _FEWEST_TO_SEE_SKEW
+    return is_guess and is_few and not (cohort.expression.to_numpy() <= 0).any()
+
+
 def is_logged(values: Floats) -> bool:
     """Whether these values look like logarithms or z-scores."""
     return _recognise(values)[0] in ("log", "zscore")
@@ -97,7 +105,8 @@ def _recognise(values: Floats) -> tuple[Scale, str]:
     # Reads that map to one gene only leave many estimated counts whole; scaling leaves none.
     small = seen[seen < 100]
     whole = (small == np.round(small)).mean() if small.size >= 20 else 0.0
-    if lowest == 0 and whole > 0.25:
+    # A floor is one whole number many times over.
+    if lowest == 0 and whole > 0.25 and len(np.unique(small[small % 1 == 0])) > 1:
         return "counts", f"estimated counts, as {whole:.0%} of the small ones are whole; {span}"
     return "linear", f"{span}, with a long upper tail, and are not counts of reads"
 
@@ -105,7 +114,11 @@ def _recognise(values: Floats) -> tuple[Scale, str]:
 def _skewed_at_the_top(values: Floats) -> bool:
     """Small unlogged values, such as ratios and 2^-ΔCt, are skewed even in the highest genes."""
     values = values[:, np.isfinite(values).mean(axis=0) > 0.8]
-    if min(values.shape) < 8:
+    # Logs of sparse counts are skewed too, but have many ties where there were zeros.
+    if (
+        min(values.shape) < _FEWEST_TO_SEE_SKEW
+        or (values == np.nanmin(values)).sum() > 2 + 0.005 * values.size
+    ):
         return False
     means = np.nanmean(values, axis=0)
     highest = means >= np.quantile(means, 0.75)

@@ -29,7 +29,8 @@ class SampleOptions(WhereOptions):
     """Samples"""
 
     group: str | None = None
-    """The column that names the patient, whose samples then stay in one fold."""
+    """The column that names the patient, whose samples then stay in one fold. By default patients
+    are looked for; none turns that off."""
     study: str | None = None
     """The column that names the study of origin."""
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cohortwise.arrays import Floats
+from cohortwise.arrays import Floats, evenly
 from cohortwise.errors import InputError
 from cohortwise.preprocess.base import NonNegativeStep
 from cohortwise.stats import size_factors
@@ -157,7 +157,10 @@ class Brightness(MedianOfRatios):
     """
 
     def _fit(self, values: Floats, y: Any) -> None:
-        lowest = float(np.fmin.reduce(values, axis=None))
+        # Not the minimum, as a few cells may have slipped below the floor.
+        lowest = float(
+            np.nanquantile(values[evenly(len(values), 20)], _SHARE_AT_A_FLOOR / 2, method="lower")
+        )
         self.floor_ = lowest if (values == lowest).mean() >= _SHARE_AT_A_FLOOR else 0.0
         super()._fit(self._above_floor(values), y)
         gains = self.typical_depth_ / self.training_depths_

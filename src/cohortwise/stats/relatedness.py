@@ -25,17 +25,24 @@ def find_copies(values: Floats, *, unlogged: bool) -> dict[tuple[int, int], floa
     return found
 
 
-def nearest_in_class(values: Floats, labels: Integers, *, unlogged: bool) -> Integers:
-    """Pairs of a sample and the most similar other of its class; some hundreds for a class."""
+def nearest_in_class(
+    values: Floats, labels: Integers, patients: Integers, *, unlogged: bool
+) -> Integers:
+    """Pairs of a sample and its most similar classmate of another patient; hundreds a class."""
     profiles = np.nan_to_num(_comparable_profiles(values, unlogged=unlogged))
     pairs = [np.empty((0, 2), dtype=int)]
     for label in np.unique(labels) if profiles.size else ():
         rows = np.flatnonzero(labels == label)
-        own, asked = profiles[rows], np.arange(len(rows))[evenly(len(rows), 300)]
-        squared = np.vecdot(own, own) - 2 * own[asked] @ own.T
-        squared[np.arange(len(asked)), asked] = np.inf
-        pairs.append(np.column_stack([rows[asked], rows[squared.argmin(axis=1)]]))
+        asked = rows[evenly(len(rows), 300)]
+        squared = np.vecdot(profiles[rows], profiles[rows]) - 2 * profiles[asked] @ profiles[rows].T
+        squared[patients[asked, None] == patients[rows]] = np.inf
+        pairs.append(np.column_stack([asked, rows[squared.argmin(axis=1)]]))
     return np.vstack(pairs)
+
+
+def joined_by(groups: Integers, keys: pd.Series) -> Integers:
+    """The groups, with those that share a key made one. ``keys`` may stop short of the end."""
+    return linked_groups(np.vstack([sharing(keys), sharing(pd.Series(groups))]), len(groups))
 
 
 def sharing(keys: pd.Series) -> Integers:

@@ -6,6 +6,9 @@ import numpy as np
 
 from cohortwise.arrays import Integers
 
+# Of each class, for it to be learnt and tested
+FEWEST_PATIENTS = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Split:

@@ -6,9 +6,9 @@ from scipy.special import softmax
 
 from cohortwise.analyses.annotate.labels import Labels
 from cohortwise.analyses.annotate.learning import Learnt
-from cohortwise.analyses.patients import FEWEST_PATIENTS
 from cohortwise.arrays import Floats, Integers, Mask
 from cohortwise.options.annotate import AnnotateOptions
+from cohortwise.stats.splits import FEWEST_PATIENTS
 
 FILLED, CONFIRMED, SUSPECT, UNSURE = STATUSES = (
     "filled in",

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.analyses.merged_cohorts import refuse_kept_label
-from cohortwise.analyses.patients import FEWEST_PATIENTS, find_patients
+from cohortwise.analyses.patients import find_patients
 from cohortwise.arrays import Integers, Mask
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.options.annotate import AnnotateOptions
-from cohortwise.stats.splits import patients_per_class
+from cohortwise.stats.splits import FEWEST_PATIENTS, patients_per_class
 from cohortwise.wording import counted, some
 
 _PLACEHOLDER = r"(?i)unknown|unspecified|missing|not (available|reported|collected|known)|\?+"

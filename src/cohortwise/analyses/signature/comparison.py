@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cohortwise.analyses.patients import FEWEST_PATIENTS
 from cohortwise.analyses.selection import Task, find_category
 from cohortwise.arrays import Floats, Integers
 from cohortwise.errors import InputError
@@ -16,6 +15,7 @@ from cohortwise.model.samples import Samples
 from cohortwise.options.signature import SignatureOptions
 from cohortwise.stats.design import class_indicators
 from cohortwise.stats.moments import gene_means
+from cohortwise.stats.splits import FEWEST_PATIENTS
 
 Replicates: TypeAlias = Literal["paired", "merge", "independent"]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cohortwise.analyses.confounding import telling_columns
 from cohortwise.analyses.merged_cohorts import merge_notes, refuse_kept_label
-from cohortwise.analyses.patients import find_patients, joined_by, unnamed_patients
+from cohortwise.analyses.patients import find_patients
 from cohortwise.analyses.selection import (
     apply_where,
     clinical_columns,
@@ -15,12 +15,15 @@ from cohortwise.analyses.selection import (
     without_values,
 )
 from cohortwise.analyses.synthetic_rows import real_samples
+from cohortwise.analyses.unnamed_patients import inferred_note, unnamed_patients
+from cohortwise.arrays import Integers
 from cohortwise.cohort import Cohort
 from cohortwise.errors import InputError
 from cohortwise.io.outcomes import read_events, read_times
 from cohortwise.io.sample_types import one_tumour_per_patient
 from cohortwise.model.risk.fitting import Patients
 from cohortwise.options.survival import OutcomeOptions
+from cohortwise.stats.relatedness import joined_by
 from cohortwise.stats.survival.outcomes import LOW, UNKNOWN, Outcomes
 from cohortwise.wording import counted, some
 
@@ -113,11 +116,8 @@ def _one_a_patient(cohort: Cohort, options: OutcomeOptions) -> Cohort:
         raise InputError(f"A risk model takes at most {MOST_PATIENTS:,} patients.")
     patients, _ = find_patients(cohort, options.group)
     if not options.group:
-        ends, _ = _first_events(cohort, options)
-        events = pd.factorize(ends["event"])[0]
-        alike, _ = unnamed_patients(cohort, patients, events, options.study)
-        # Only with the same outcome too: a batch of several patients must not lose them.
-        patients = joined_by(patients, ends.groupby([alike, "time", "event"]).ngroup())
+        patients, notes = _with_unnamed_patients(cohort, patients, options)
+        cohort = cohort.noting(*notes)
     keep = one_tumour_per_patient(cohort, patients)
     if not keep.any():
         raise InputError("Every sample is marked as normal tissue, in its barcode or sample_type.")
@@ -127,6 +127,26 @@ def _one_a_patient(cohort: Cohort, options: OutcomeOptions) -> Cohort:
         "Each patient counts once, with the primary tumour if there is one. That leaves out "
         f"{counted((~keep).sum(), 'sample')} of normal tissue, or of the same patient or profile."
     )
+
+
+def _with_unnamed_patients(
+    cohort: Cohort, patients: Integers, options: OutcomeOptions
+) -> tuple[Integers, list[str]]:
+    """A patient's samples share their event; a batch of several patients must not lose them."""
+    ends, _ = _first_events(cohort, options)
+    alike, source = unnamed_patients(
+        cohort, patients, pd.factorize(ends["event"])[0], options.study
+    )
+    if not source:
+        return patients, []
+    times = ends["time"][ends["event"]].groupby(alike[ends["event"]]).agg(["size", "nunique"])
+    if (times["nunique"][times["size"] > 1] == 1).mean() > 0.8:
+        patients = joined_by(patients, ends.groupby([alike, "time", "event"]).ngroup())
+        return patients, [inferred_note(patients, source)]
+    return patients, [
+        f"Samples that share {source} go with the outcome and resemble each other. If they were "
+        "processed together, the scores may reflect that and no biology."
+    ]
 
 
 def _short_studies(outcomes: Outcomes, names: list[str], horizon: float) -> list[str]:

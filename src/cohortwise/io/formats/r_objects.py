@@ -90,6 +90,8 @@ def _unlisted(name: str, item: Any) -> dict[str, Any]:
     """The objects in plain lists, named as R reaches them: ``study$expression``."""
     if not isinstance(item, Mapping) or _parts(item) is not None:
         return {name: item}
+    if any(map(_size, item.values())):  # lists further down are then only by the way
+        return {f"{name}${key}".removeprefix("$"): part for key, part in item.items()}
     named = (_unlisted(f"{name}${key}".removeprefix("$"), part) for key, part in item.items())
     return {path: part for parts in named for path, part in parts.items()}
 
