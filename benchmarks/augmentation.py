@@ -3,8 +3,8 @@
     python benchmarks/augmentation.py COHORTS OUT [TASK...] [--jobs N] [--cache FOLDER]
 
 COHORTS holds all-chiaretti and tb-rnaseq-6studies. Each task's arms are written to OUT, and
-their means over the 15 gene counts are printed. This is work for a GPU; with several jobs on one,
-set XLA_PYTHON_CLIENT_PREALLOCATE=false.
+their means over the 15 gene counts are printed. On two cores the three all-chiaretti tasks
+take about two hours. With several jobs on one GPU, set XLA_PYTHON_CLIENT_PREALLOCATE=false.
 """
 
 import argparse
