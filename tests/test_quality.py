@@ -22,4 +22,4 @@ def test_samples_are_described_as_by_scikit_learn_and_numpy(shape):
     np.testing.assert_allclose(table[list(QUANTILES)], quantiles)
     far = np.log(NearestNeighbors(n_neighbors=3).fit(values).kneighbors()[0][:, -1])
     isolation = (far - np.median(far)) / median_abs_deviation(far, scale="normal")
-    np.testing.assert_allclose(table["isolation"], isolation, rtol=1e-5)  # R rounds the constant
+    np.testing.assert_allclose(table["isolation"], isolation, atol=1e-8)

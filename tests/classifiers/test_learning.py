@@ -77,19 +77,19 @@ def test_steps_work_in_a_users_own_pipeline(planted):
         assert aucs.mean() > 0.9
 
 
-@pytest.mark.parametrize("markers", [4, 40])
+@pytest.mark.parametrize(("markers", "effect"), [(4, 2), (40, 1.5)])
 @pytest.mark.parametrize(
     ("gain", "shift"),
     [(1, -7), (1, 7), (1, 30), (3, 4), (1, np.random.default_rng(0).normal(0, 8, 60))],
 )
-def test_a_study_on_another_scale_is_not_ordered_backwards(planted, markers, gain, shift):
+def test_a_study_on_another_scale_is_not_ordered_backwards(planted, markers, effect, gain, shift):
     def centred(cohort):
         # Half the markers go down in cases, as in real data.
         values = cohort.expression.to_numpy() - np.linspace(9, 5, 60)
         return values * np.resize([1, -1], 60), cohort.samples["label"] == "case"
 
     (values, labels), (new, truth) = (
-        centred(planted(markers=markers, effect=2, seed=s)) for s in (0, 1)
+        centred(planted(markers=markers, effect=effect, seed=s)) for s in (0, 1)
     )
     scores = CLASSIFIERS["auto"]().fit(values, labels).decision_function(gain * new + shift)
     assert roc_auc_score(truth, scores) > 0.9

@@ -16,7 +16,7 @@ _PATIENT_COLUMN = re.compile(
     r"(patient|subject|donor|individual|participant|volunteer|person|animal|mouse|rat|case(?=id))"
     r"(id|identifier|no|nr|num|number|code|name|barcode)?|(p|pt|pat|subj)id|bcrpatientbarcode|usubjid"
 )
-NO_GROUP = "none"
+_NO_GROUP = "none"
 _NOBODY = r"(?i)unknown|missing|none|not available|[-?.]"
 _TCGA_PATIENT = r"(?i)^TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?:$|[-._])"
 
@@ -32,10 +32,9 @@ def find_patients(
     """
     ids = cohort.expression.index
     notes = []
-    is_open = not group
     named = [group] if group else _patient_columns(cohort)
-    if group == NO_GROUP and group not in cohort.samples:
-        group, named = None, []
+    if group == _NO_GROUP and group not in cohort.samples:
+        named = []
     links = np.empty((0, 2), dtype=int)
     for column in named:
         pairs = sharing(cohort.categories(column).where(lambda ids: ~ids.str.fullmatch(_NOBODY)))
@@ -71,7 +70,7 @@ def find_patients(
             f"pair{'s' * (len(pairs) > 1)}: {examples}{'; ...' * (len(pairs) > 3)})."
         )
     patients = linked_groups(links, len(ids))
-    if is_open and labels is not None:
+    if not group and labels is not None:
         patients, source = unnamed_patients(cohort, patients, labels, study)
         notes += [inferred_note(patients, source)] if source else []
     return patients, tuple(notes)

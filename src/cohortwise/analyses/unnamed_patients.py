@@ -7,7 +7,7 @@ and pure noise would score perfectly.
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -33,9 +33,11 @@ def unnamed_patients(
     if not labels.any():  # with one class, any prefix of the ids would seem to go with it
         return patients, ""
     values, nearest, found = cohort.expression.to_numpy(), None, ""
-    for source, keys in _candidates(cohort, labels, study):
+    for source, keys in _candidates(cohort, study):
         joined = joined_by(patients, keys)
         if joined.max() == patients.max() or not _are_small_and_of_one_class(joined, labels):
+            continue
+        if _is_condition(keys, labels):
             continue
         if nearest is None:
             nearest = nearest_in_class(values, labels, patients, unlogged=cohort.scale in UNLOGGED)
@@ -53,43 +55,34 @@ def inferred_note(patients: Integers, source: str) -> str:
     )
 
 
-def _candidates(
-    cohort: Cohort, labels: Integers, study: str | None
-) -> Iterator[tuple[str, pd.Series]]:
+def _candidates(cohort: Cohort, study: str | None) -> Iterator[tuple[str, pd.Series]]:
     """Columns of ids, and each run of parts of the sample ids or of a column such as a title."""
     texts = {"their id": cohort.samples.index.to_series().astype("str")}
     for name, column in cohort.samples.items():
-        if str(name).casefold() == (study or "").casefold() or column.nunique() < _FEWEST_GROUPS:
+        n_values = column.nunique()
+        if str(name).casefold() == (study or "").casefold() or n_values < _FEWEST_GROUPS:
             continue
-        keys = cohort.categories(name)
-        if column.nunique() == column.count():
-            if not pd.api.types.is_numeric_dtype(column):
-                texts[f'"{name}"'] = keys
-        # Ids have digits, as kinds of tissue do not.
-        elif keys.dropna().str.contains(r"\d").mean() >= 0.5 and not _is_condition(
-            _parts(keys), labels
-        ):
-            yield f'a value of "{name}"', keys
+        if n_values < column.count():
+            keys = cohort.categories(name)
+            if keys.dropna().str.contains(r"\d").mean() >= 0.5:  # ids have digits; tissues do not
+                yield f'a value of "{name}"', keys
+        elif not pd.api.types.is_numeric_dtype(column):
+            texts[f'"{name}"'] = cohort.categories(name)
     for name, text in texts.items():
-        parts = _parts(text)
-        for start, stop in combinations(range(min(parts.shape[1], _MOST_PARTS) + 1), 2):
-            run = parts.iloc[:, start:stop]
-            keys = (
-                run.iloc[:, 0].str.cat(run.iloc[:, 1:], sep="_")
-                if stop > start + 1
-                else run.iloc[:, 0]
-            )
-            if _FEWEST_GROUPS <= keys.nunique() < keys.count() and not _is_condition(run, labels):
-                yield f'a part of {name} (such as "{keys.dropna().iloc[0]}")', keys
+        parts = [part for _, part in _parts(text).items()][:_MOST_PARTS]
+        for start in range(len(parts)):
+            for keys in accumulate(parts[start:], lambda run, part: run + "_" + part):
+                if _FEWEST_GROUPS <= keys.nunique() < keys.count():
+                    yield f'a part of {name} (such as "{keys.dropna().iloc[0]}")', keys
 
 
 def _parts(texts: pd.Series) -> pd.DataFrame:
     return texts.str.split(_PARTS, n=_MOST_PARTS, expand=True).astype("str")
 
 
-def _is_condition(parts: pd.DataFrame, labels: Integers) -> bool:
+def _is_condition(keys: pd.Series, labels: Integers) -> bool:
     """Whether a part cuts across the classes, as the time in WT_24h does, and is no numbering."""
-    for _, part in parts.items():
+    for _, part in _parts(keys).items():
         classes = pd.Series(labels).groupby(part.to_numpy()).nunique()
         if (
             len(classes) > 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.stats import false_discovery_control
 
 from cohortwise.arrays import Floats, Integers, Mask, evenly
 from cohortwise.errors import InputError
@@ -14,7 +15,6 @@ from cohortwise.preprocess import STEPS
 from cohortwise.stats.design import class_indicators, one_against_rest
 from cohortwise.stats.fcbf import fcbf
 from cohortwise.stats.limma import limma
-from cohortwise.stats.multiple_testing import benjamini_hochberg
 from cohortwise.stats.ranking import rank_genes
 
 # With fewer genes, a sample's depth cannot be told from the biology in them.
@@ -155,9 +155,8 @@ def _differential(values: Floats, labels: Integers, fdr: float, log2_fold: float
     """Genes in which any class differs from the rest, by limma."""
     design = class_indicators(labels)
     fit, contrasts = limma(values, design), one_against_rest(design.shape[1])
-    adjusted = np.apply_along_axis(benjamini_hochberg, 0, fit.p_values(contrasts))
-    passes = (adjusted < fdr) & (np.abs(fit.effects(contrasts)) >= log2_fold)
-    found = passes.sum(axis=1) > 0
+    adjusted = false_discovery_control(np.nan_to_num(fit.p_values(contrasts), nan=1), axis=0)
+    found = ((adjusted < fdr) & (np.abs(fit.effects(contrasts)) >= log2_fold)).any(axis=1)
     if found.all():
         raise InputError("Every gene is differentially expressed, so none is left without them.")
     return found

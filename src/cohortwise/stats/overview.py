@@ -2,9 +2,10 @@
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.special import ndtri
 
 from cohortwise.arrays import Floats, evenly
-from cohortwise.stats.moments import MAD_TO_SD, gene_sds
+from cohortwise.stats.moments import gene_sds
 
 GENES_USED = 1000
 _FEWEST_FOR_OUTLIERS = 8
@@ -40,4 +41,4 @@ def isolation(variable: Floats) -> Floats:
     far = np.log(third_nearest.clip(min=1e-24)) / 2
     far -= np.median(far)
     # The floor keeps a very even cohort from flagging a sample that is only slightly further out.
-    return far / max(np.median(np.abs(far)) * MAD_TO_SD, 0.08)
+    return far / max(np.median(np.abs(far)) / ndtri(0.75), 0.08)

@@ -33,8 +33,8 @@ def nearest_in_class(
     pairs = [np.empty((0, 2), dtype=int)]
     for label in np.unique(labels) if profiles.size else ():
         rows = np.flatnonzero(labels == label)
-        asked = rows[evenly(len(rows), 300)]
-        squared = np.vecdot(profiles[rows], profiles[rows]) - 2 * profiles[asked] @ profiles[rows].T
+        asked, classmates = rows[evenly(len(rows), 300)], profiles[rows]
+        squared = np.vecdot(classmates, classmates) - 2 * profiles[asked] @ classmates.T
         squared[patients[asked, None] == patients[rows]] = np.inf
         pairs.append(np.column_stack([asked, rows[squared.argmin(axis=1)]]))
     return np.vstack(pairs)

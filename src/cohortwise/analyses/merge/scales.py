@@ -36,23 +36,23 @@ def on_log_scale(inputs: list[Input], genes: pd.Index) -> list[Input]:
 
 
 def _logged(cohort: Cohort, genes: pd.Index) -> Cohort:
-    table = cohort.expression.reindex(columns=genes)
+    table = cohort.expression
     if cohort.scale not in UNLOGGED:
-        return replace(cohort, expression=table)
-    values, notes = table.to_numpy(), []
-    if (method := usual_normalisation(cohort.scale, cohort.expression.shape[1])) != "none":
+        return replace(cohort, expression=table.reindex(columns=genes))
+    if (method := usual_normalisation(cohort.scale, table.shape[1])) != "none":
         # Depth is measured on all the study's genes, not only on those that it shares.
         step = STEPS[method]()
-        values = step.fit_transform(cohort.expression).reindex(columns=genes).to_numpy()
+        values = step.fit_transform(table).reindex(columns=genes).to_numpy()
         values = Log2().fit_transform(values * (1e6 / step.typical_depth_))
-        notes.append(f"Values became log2(1 + value per million), with depths by {method}.")
+        note = f"Values became log2(1 + value per million), with depths by {method}."
     else:
+        values = table.reindex(columns=genes).to_numpy()
         offset = log_offset(values) if cohort.scale == "linear" else 1.0
         values = Log2(offset).fit_transform(values)
         unscaled = ", with too few genes to measure depth" * (cohort.scale == "counts")
-        notes.append(f"Values became log2({offset:.3g} + value){unscaled}.")
+        note = f"Values became log2({offset:.3g} + value){unscaled}."
     table = pd.DataFrame(values, table.index, genes, copy=False)
-    return replace(cohort, expression=table, scale="log").noting(*notes)
+    return replace(cohort, expression=table, scale="log").noting(note)
 
 
 def common_scale(inputs: list[Input]) -> Scale | None:

@@ -90,10 +90,10 @@ def _unlisted(name: str, item: Any) -> dict[str, Any]:
     """The objects in plain lists, named as R reaches them: ``study$expression``."""
     if not isinstance(item, Mapping) or _parts(item) is not None:
         return {name: item}
-    if any(map(_size, item.values())):  # lists further down are then only by the way
-        return {f"{name}${key}".removeprefix("$"): part for key, part in item.items()}
-    named = (_unlisted(f"{name}${key}".removeprefix("$"), part) for key, part in item.items())
-    return {path: part for parts in named for path, part in parts.items()}
+    members = {f"{name}${key}".removeprefix("$"): member for key, member in item.items()}
+    if any(map(_size, members.values())):  # lists further down are then only by the way
+        return members
+    return dict(pair for member in members.items() for pair in _unlisted(*member).items())
 
 
 def _drop_functions(node: Any) -> None:
